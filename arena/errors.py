@@ -1,0 +1,18 @@
+"""The errors that arena raises on purpose."""
+
+
+class BadInput(ValueError):
+    """Something that the user gave cannot be used. The command line exits with 2."""
+
+
+class Unfit(BadInput):
+    """Raised by a player's constructor when the game does not suit it. Tournaments skip it."""
+
+
+class Forfeit(Exception):
+    """A player raised an exception or broke a rule during a game."""
+
+    def __init__(self, message: str, role: str = "", round: int = 0) -> None:
+        super().__init__(message)
+        self.role = role
+        self.round = round

@@ -1,0 +1,1 @@
+"""The built-in learners, adversaries and losses. They use only the public API of arena."""

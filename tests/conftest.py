@@ -1,0 +1,29 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside data and reference values, which lies beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "reference").is_dir():
+        pytest.skip("needs the outside data and reference values in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def golden(shared):
+    return json.loads((shared / "reference" / "golden.json").read_text())
