@@ -1,0 +1,98 @@
+"""Write a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.errors import BadInput
+from arena.tables.texts import Arrow, Texts, from_numbers, from_strings, matches
+
+# Apostrophes that are there already get one more, so that reading can take exactly one away.
+_FORMULA = r"^['\s]*[=+\-@\t\r]"
+_SIGNED_NUMBER = r"[+-][0-9]+(\.[0-9]+)?"
+_CELLS_IN_A_BLOCK = 200_000
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    runs = re.match(_FORMULA, text) and not re.fullmatch(_SIGNED_NUMBER, text)
+    return f"'{text}" if runs else text
+
+
+def unescaped(text: str) -> str:
+    """Undo `spreadsheet_safe`."""
+    return text[1:] if text.startswith("'") and re.match(_FORMULA, text) else text
+
+
+def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any]) -> None:
+    """Write columns of numbers or text as UTF-8 CSV. The file appears whole or not at all.
+
+    Floats read back exactly, and NaN is written as a blank.
+    """
+    blocks = _blocks(columns)
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # a pipe cannot be replaced
+            with Path(path).open("wb") as file:
+                file.writelines(blocks)
+        else:
+            _replace(Path(path).resolve(), blocks)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _replace(path: Path, blocks: Iterator[bytes]) -> None:
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            file.writelines(blocks)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _blocks(columns: Mapping[str, Any]) -> Iterator[bytes]:
+    import pyarrow as pa
+    import pyarrow.csv
+
+    header = io.StringIO()
+    csv.writer(header).writerow(map(spreadsheet_safe, columns))
+    yield header.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+    table = pa.Table.from_arrays([_cells(column) for column in columns.values()], list(columns))
+    # Arrow quotes all text or none. A reader may split at a semicolon or a tab too.
+    quoted = any(matches(c, '[",;\t\r\n]').any() for c in table.columns if c.type == pa.string())
+    options = pa.csv.WriteOptions(
+        include_header=False, quoting_style="needed" if quoted else "none"
+    )
+    rows = 1 + _CELLS_IN_A_BLOCK // len(columns)
+
+    def block(start: int) -> bytes:
+        sink = pa.BufferOutputStream()
+        pa.csv.write_csv(table.slice(start, rows), sink, options)
+        return sink.getvalue()
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        yield from pool.map(block, range(0, len(table), rows))
+
+
+def _cells(column: Any) -> Arrow:
+    if isinstance(column, Texts):
+        if not matches(column.cells, _FORMULA).any():
+            return column.cells
+    elif (array := np.asarray(column)).dtype.kind in "iuf":
+        return from_numbers(array)
+    return from_strings("" if cell is None else spreadsheet_safe(str(cell)) for cell in column)
