@@ -1,15 +1,23 @@
-"""Read a user's table. So far only clean CSV files, with time in the first column."""
+"""Read a user's table: find its header, its time, its rounds and its experts."""
 
-import csv
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from arena.errors import BadInput
-from arena.tables.table import Table
-from arena.tables.texts import Texts, from_strings
+from arena.tables import columns, times
+from arena.tables.header import find_header, is_word
+from arena.tables.numbers import parse_columns, settle_decimal
+from arena.tables.rows import Parsed, find_rounds
+from arena.tables.source import load
+from arena.tables.split import Grid, Head, split_body, split_head
+from arena.tables.table import Table, listed, option, rows_named
+from arena.tables.texts import Texts, take
+from arena.tables.words import BLANKS
+from arena.tables.write import unescaped
+
+_SAMPLE_ROWS = 1000
 
 
 def read_table(
@@ -26,32 +34,222 @@ def read_table(
     encoding: str | None = None,
     header: bool | None = True,
 ) -> Table:
-    try:
-        rows = list(csv.reader(Path(path).read_text(encoding or "utf-8-sig").splitlines()))
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    named = header or (header is None and any(c.isalpha() for c in "".join(rows[0])))
-    names = rows.pop(0) if named else [str(i + 1) for i in range(len(rows[0]))]
-    cells = {name: [row[i] for row in rows] for i, name in enumerate(names)}
-    time = time or next((name for name in names if name in ("date", "time")), None)
-    chosen = experts or [name for name in names if name not in (target, time, *ignore)]
-    outcomes = None
-    if target:
-        if target not in cells:
-            raise BadInput(f"{path} has no column {target}.")
-        try:
-            outcomes = np.array([float(cell or "nan") for cell in cells[target]])
-        except ValueError:
-            outcomes = np.array(cells[target])
-    values = np.array([[float(cell or "nan") for cell in cells[name]] for name in chosen])
-    return Table(
-        path=str(path),
-        names=tuple(chosen),
-        values=np.ascontiguousarray(values.T),
-        lines=np.arange(len(rows)) + 1 + bool(named),
-        target=outcomes,
-        target_name=target,
-        time_name=time,
-        times=Texts(from_strings(cells[time])) if time else None,
-        instants=np.array([c.rstrip("Z") for c in cells[time]], "datetime64[us]") if time else None,
+    """Read a CSV, TSV or Excel file with a row for each round and a column for each expert.
+
+    `target`, `time`, `ignore` and `experts` name columns. `decimal` is "." or ",", `dates` is
+    "day-first" or "month-first", and `order` is "oldest-first" or "newest-first". With
+    `header=None` the row of names is optional. What is not given is worked out from the file
+    and told in `notes`; what stays in doubt raises `BadInput`.
+    """
+    path = os.fspath(path)
+    decimal = _one_of("decimal", {"point": ".", "comma": ","}.get(decimal or "", decimal), ".", ",")
+    dates = _one_of("dates", dates, *times.DATES)
+    order = _one_of("order", order, *times.ORDERS)
+    ignore, experts = _names(ignore), _names(experts)
+    notes: list[str] = []
+
+    data, separator = load(path, encoding, sheet, decimal, notes)
+    head = split_head(path, data, separator, lone_commas_split=not header and decimal != ",")
+    top, has_header = find_header(path, head.rows, _names(target) + _names(time) + experts, header)
+    if above := [i + 1 for i in range(top) if any(head.rows[i])]:
+        notes.append(f"Skipped {rows_named(above)}, above the table.")
+    names = [unescaped(name) for name in head.rows[top]] if has_header else []
+    grid = split_body(path, data, head, top + has_header, names)
+    del data
+
+    target_at, time_at, chosen, free = _roles(grid, target, time, experts, ignore)
+    first = next(
+        (i for i, c in enumerate(grid.columns) if grid.names[i] or c.null_count < len(c)), 0
     )
+    samples = _samples(head, top + has_header, free if time_at is None else [time_at, *free])
+    kinds = times.time_kinds(grid, samples, first)
+    clock = times.read_time(grid, kinds, time_at)
+    skipped = {column: "more about the time" for column in kinds if column not in clock.columns}
+    candidates = chosen or [column for column in free if column not in kinds]
+
+    # Columns of text are read apart, so that they do not slow the rest.
+    wordy = {c for c in candidates if (s := samples.get(c)) and is_word(s[len(s) // 2])}
+    groups = [[c for c in candidates if c not in wordy], sorted(wordy)]
+    groups.append([] if target_at is None else [target_at])
+    decimal = decimal or _decimal(grid, groups[0] + groups[2], head.separator == ",")
+    parts = [
+        Parsed(group, *parse_columns([grid.columns[c] for c in group], len(grid.lines), decimal))
+        for group in groups
+    ]
+    rows = find_rounds(grid, clock, parts, target_at, notes)
+    outcomes = None if target_at is None else columns.read_target(grid, parts[2], rows, decimal)
+    kept, values = _experts(grid, parts[:2], rows, chosen, first, has_header, decimal, skipped)
+    if not chosen and has_header:
+        kept, values = _without_derived(grid, kept, values, outcomes, first, skipped, notes)
+    columns.check_distinct(grid, kept)
+    notes += _column_notes(grid, clock, skipped, decimal)
+    if not kept:
+        raise BadInput(
+            f"{path} has no column of numbers to take as an expert. Cells must be separated by "
+            f"commas, semicolons or tabs. {' '.join(notes)}".strip()
+        )
+
+    instants, dates = times.settle_dates(grid, clock, rows, dates, order_suffices=target is None)
+    order, is_sorted = times.settle_order(grid, clock, rows, instants, order)
+    if not is_sorted:
+        notes.append("The times are not all in order. No row was moved.")
+        if instants is not None and instants.dtype == float:
+            instants = None
+    step = -1 if order == "newest-first" else 1
+    if step < 0:
+        notes.append("The newest row is first, so the rows were read from the bottom up.")
+    return Table(
+        path=path,
+        names=tuple(map(grid.name, kept)),
+        values=np.ascontiguousarray(values[::step]),
+        lines=grid.lines[rows[::step]],
+        target=None if outcomes is None else outcomes[::step].copy(),
+        target_name=None if target_at is None else grid.name(target_at),
+        time_name=" ".join(grid.names[c] or "time" for c in clock.columns) or None,
+        times=Texts(take(times.as_written(grid, clock.columns), rows[::step]))
+        if clock.columns
+        else None,
+        instants=None if instants is None else instants[::step].copy(),
+        skipped=tuple(grid.names[c] for c in sorted(skipped) if grid.names[c]),
+        notes=tuple(notes),
+        decimal=decimal,
+        dates=dates,
+        order=order,
+    )
+
+
+def _one_of(name: str, value: str | None, *allowed: str) -> str | None:
+    if value is not None and value not in allowed:
+        raise BadInput(f"{value!r} is no value for {name}. Use {option(name, *allowed)}.")
+    return value
+
+
+def _names(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _roles(
+    grid: Grid, target: str | None, time: str | None, experts: list[str], ignore: list[str]
+) -> tuple[int | None, int | None, list[int], list[int]]:
+    """The columns given as the target, the time and the experts, and those with no role yet."""
+    roles: dict[int, str] = {}
+    given = {"the target": _names(target), "the time": _names(time), "an expert": experts}
+    for role, names in (given | {"one to ignore": ignore}).items():
+        for name in names:
+            if (other := roles.setdefault(columns.locate(grid, name), role)) != role:
+                raise BadInput(f"Column {name} cannot be both {other} and {role}.")
+    targets, time_columns, chosen = ([c for c in roles if roles[c] == role] for role in given)
+    free = [
+        column
+        for column, cells in enumerate(grid.columns)
+        if column not in roles and (grid.names[column] or cells.null_count < len(cells))
+    ]
+    return next(iter(targets), None), next(iter(time_columns), None), chosen, free
+
+
+def _samples(head: Head, start: int, wanted: list[int]) -> dict[int, list[str]]:
+    """Each column's first cells that are not blank, from the rows that look like rounds."""
+    rows = [row for row in head.rows[start:] if not all(is_word(cell) for cell in row if cell)][:25]
+    return {c: [row[c] for row in rows if c < len(row) and row[c] not in BLANKS] for c in wanted}
+
+
+def _decimal(grid: Grid, numeric: list[int], commas_separate: bool) -> str | None:
+    decimal, doubt = settle_decimal([grid.columns[c] for c in numeric], commas_separate)
+    if doubt:
+        raise grid.fault(
+            doubt[0],
+            numeric[doubt[1]],
+            "could have a decimal mark or a thousands separator. "
+            f"Give the decimal mark with {option('decimal', '.', ',')}.",
+        )
+    return decimal
+
+
+def _experts(
+    grid: Grid,
+    parts: list[Parsed],
+    rows: np.ndarray,
+    chosen: list[int],
+    first: int,
+    has_header: bool,
+    decimal: str | None,
+    skipped: dict[int, str],
+) -> tuple[list[int], np.ndarray]:
+    """The columns that hold numbers, and those numbers. The rest go into `skipped`."""
+    found = {}
+    for part in parts:
+        has_text = _rows_of(part.is_text, rows).any(axis=0)
+        for at, column in enumerate(part.columns):
+            why = (
+                None
+                if chosen
+                else columns.reason_to_skip(
+                    grid, part, at, rows, has_text[at], column == first, has_header
+                )
+            )
+            if why:
+                skipped[column] = why
+            elif has_text[at]:
+                other = f", or leave the column out with {option('ignore', grid.name(column))}"
+                row = rows[part.is_text[rows, at].argmax()]
+                raise columns.not_a_number(grid, row, column, decimal, other)
+            else:
+                found[column] = part.numbers[:, at]
+    kept = chosen or sorted(found)
+    numbers = parts[0].numbers
+    if found.keys() - set(parts[0].columns):
+        numbers = np.column_stack([found[column] for column in kept])
+    elif kept != parts[0].columns:
+        numbers = numbers.compress([column in found for column in parts[0].columns], axis=1)
+    return kept, _rows_of(numbers, rows)
+
+
+def _rows_of(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, without a copy where the rows are one run."""
+    is_run = rows.size and rows[-1] - rows[0] + 1 == len(rows)
+    return array[rows[0] : rows[-1] + 1] if is_run else array.take(rows, axis=0)
+
+
+def _without_derived(
+    grid: Grid,
+    kept: list[int],
+    values: np.ndarray,
+    outcomes: np.ndarray | None,
+    first: int,
+    skipped: dict[int, str],
+    notes: list[str],
+) -> tuple[list[int], np.ndarray]:
+    """Drop the columns of numbers that count the rows or sum up the others."""
+    sample = values[:_SAMPLE_ROWS]
+    is_numeric = outcomes is not None and outcomes.dtype == float
+    beside = outcomes[:_SAMPLE_ROWS, None] if outcomes is not None and is_numeric else sample[:, :0]
+    counter = columns.counting_column(grid, kept, np.hstack([sample, beside]), first)
+    if counter is not None:
+        skipped[counter] = "it counts the rows"
+    rest = [column != counter for column in kept]
+    others = [column for column in kept if column != counter]
+    skipped |= columns.derived_columns(grid, others, sample[:, rest], beside, notes)
+    rest = [column not in skipped for column in kept]
+    if all(rest):
+        return kept, values
+    return [column for column in kept if column not in skipped], values.compress(rest, axis=1)
+
+
+def _column_notes(
+    grid: Grid, clock: times.Time, skipped: dict[int, str], decimal: str | None
+) -> list[str]:
+    notes = []
+    if clock.columns:
+        labels = ", as labels in the file's order" if clock.readings is None else ""
+        notes.append(f"Took the time from {_columns_named(grid, clock.columns)}{labels}.")
+    for why in dict.fromkeys(skipped.values()):
+        if why != "empty":
+            which = sorted(column for column in skipped if skipped[column] == why)
+            notes.append(f"Skipped {_columns_named(grid, which)}: {why}.")
+    if decimal == ",":
+        notes.append("Read the numbers with a decimal comma.")
+    return notes
+
+
+def _columns_named(grid: Grid, which: list[int]) -> str:
+    return f"column{'s' * (len(which) > 1)} {listed([grid.name(column) for column in which])}"

@@ -1,6 +1,7 @@
 """What reading a table gives, and how messages point into one."""
 
 import os
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -27,6 +28,8 @@ class Table:
     """The time column as written."""
     instants: np.ndarray | None = None
     """The times as datetime64[us], or as floats if they count rounds. None if they are labels."""
+    skipped: tuple[str, ...] = ()
+    """The named columns that were left out without being asked: text, ids and totals."""
     notes: tuple[str, ...] = ()
     """What was taken as what, and what was skipped."""
     decimal: str | None = None
@@ -52,6 +55,15 @@ def option(name: str, *values: str) -> str:
     """An option spelt for both the command line and Python, with the values that it may take."""
     flags = " or ".join(f"--{name} {_quoted(value)}" for value in values)
     return f"{flags} ({name}=... in Python)"
+
+
+def listed(items: Sequence[object] | np.ndarray, most: int = 8) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
+
+
+def rows_named(lines: Sequence[int] | np.ndarray) -> str:
+    return f"row{'s' * (len(lines) > 1)} {listed(lines)}"
 
 
 def _quoted(value: str) -> str:

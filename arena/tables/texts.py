@@ -4,7 +4,8 @@
 longer than reading most tables. These bridges go through buffers instead.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,12 +34,14 @@ class Texts(Sequence[str]):
         return f"Texts({list(self[:5])}{'...' if len(self) > 5 else ''})"
 
 
-def from_strings(strings: Iterable[str]) -> Arrow:
+def from_strings(strings: Iterable[str], nulls: Collection[str] = ()) -> Arrow:
     import pyarrow as pa
 
+    strings = list(strings)
+    present = np.packbits(np.array([s not in nulls for s in strings], bool), bitorder="little")
     encoded = [string.encode() for string in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    buffers = [pa.py_buffer(each) for each in (present, offsets, b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
@@ -52,18 +55,17 @@ def from_numbers(numbers: np.ndarray) -> Arrow:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
-def to_numpy(cells: Arrow, dtype: Any = np.float64) -> np.ndarray:
-    """`dtype` must be the one that the cells have. Null becomes NaN, or False."""
+def to_numpy(cells: Arrow, dtype: Any = np.float64, null: Any = np.nan) -> np.ndarray:
+    """`dtype` must be the one that the cells have."""
     if hasattr(cells, "chunks"):
-        return np.concatenate([np.empty(0, dtype), *(to_numpy(c, dtype) for c in cells.chunks)])
+        parts = [to_numpy(chunk, dtype, null) for chunk in cells.chunks]
+        return np.concatenate([np.empty(0, dtype), *parts])
     if not len(cells):
         return np.empty(0, dtype)
     present, data = cells.buffers()[:2]
     span = slice(cells.offset, cells.offset + len(cells))
     values = (_bits(data) if dtype is bool else np.frombuffer(data, dtype, span.stop))[span]
-    if cells.null_count:
-        return np.where(_bits(present)[span], values, False if dtype is bool else np.nan)
-    return values
+    return np.where(_bits(present)[span], values, null) if cells.null_count else values
 
 
 def _bits(buffer: Any) -> np.ndarray:
@@ -71,16 +73,56 @@ def _bits(buffer: Any) -> np.ndarray:
 
 
 def take(cells: Arrow, indices: np.ndarray) -> Arrow:
+    if len(indices) and (np.diff(indices) == 1).all():
+        return cells.slice(int(indices[0]), len(indices))
     return cells.take(from_numbers(indices))
 
 
-def distinct(cells: Arrow) -> tuple[Arrow, np.ndarray]:
-    """The different cells, in order of appearance, and each cell's index among them."""
-    coded = (cells.combine_chunks() if hasattr(cells, "chunks") else cells).dictionary_encode()
-    return coded.dictionary, to_numpy(coded.indices, np.int32)
+def distinct(cells: Arrow) -> tuple[list[str], np.ndarray]:
+    """The different cells, with "" for null, and each cell's index among them."""
+    whole = cells.combine_chunks() if hasattr(cells, "chunks") else cells
+    coded = whole.dictionary_encode(null_encoding="encode")
+    return [cell or "" for cell in coded.dictionary.to_pylist()], to_numpy(coded.indices, np.int32)
 
 
 def matches(cells: Arrow, pattern: str) -> np.ndarray:
     import pyarrow.compute as pc
 
-    return to_numpy(pc.match_substring_regex(cells, pattern), bool)
+    return to_numpy(pc.match_substring_regex(cells, pattern), bool, False)
+
+
+def contains(cells: Arrow, *pieces: bytes) -> bool:
+    """A quick look at the raw bytes. False is certain; True may come from outside a slice."""
+    buffers = (chunk.buffers()[2] for chunk in getattr(cells, "chunks", [cells]))
+    return any(piece in raw for raw in map(bytes, filter(None, buffers)) for piece in pieces)
+
+
+def with_bytes_swapped(cells: Arrow, old: bytes, new: bytes) -> Arrow:
+    import pyarrow as pa
+
+    present, offsets, raw = cells.buffers()
+    swapped = pa.py_buffer(bytes(raw or b"").translate(bytes.maketrans(old, new)))
+    buffers = [present, offsets, swapped]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
+
+
+def try_cast(cells: Arrow, kind: Any) -> Arrow | None:
+    """All the cells as another type, or None if one does not fit."""
+    import pyarrow as pa
+
+    try:
+        # Each cell that fails is slow, so a few go first.
+        take(cells, np.arange(0, len(cells), 1 + len(cells) // 200)).cast(kind)
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def in_threads(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Arrow and NumPy release the interpreter's lock, so blocks run side by side."""
+    import pyarrow as pa
+
+    if len(items) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(function, items))

@@ -18,6 +18,7 @@ from arena.tables.texts import Arrow, Texts, from_numbers, from_strings, matches
 # Apostrophes that are there already get one more, so that reading can take exactly one away.
 _FORMULA = r"^['\s]*[=+\-@\t\r]"
 _SIGNED_NUMBER = r"[+-][0-9]+(\.[0-9]+)?"
+_NEEDS_QUOTES = '[",;|\t\r\n]'  # a reader may split at any of these
 _CELLS_IN_A_BLOCK = 200_000
 
 
@@ -68,13 +69,15 @@ def _blocks(columns: Mapping[str, Any]) -> Iterator[bytes]:
     import pyarrow as pa
     import pyarrow.csv
 
+    names = [spreadsheet_safe(name) for name in columns]
     header = io.StringIO()
-    csv.writer(header).writerow(map(spreadsheet_safe, columns))
-    yield header.getvalue().removesuffix("\r\n").encode() + b"\n"
+    quoting = csv.QUOTE_ALL if re.search(_NEEDS_QUOTES, "".join(names)) else csv.QUOTE_MINIMAL
+    csv.writer(header, quoting=quoting, lineterminator="\n").writerow(names)
+    yield header.getvalue().encode()
 
     table = pa.Table.from_arrays([_cells(column) for column in columns.values()], list(columns))
-    # Arrow quotes all text or none. A reader may split at a semicolon or a tab too.
-    quoted = any(matches(c, '[",;\t\r\n]').any() for c in table.columns if c.type == pa.string())
+    # Arrow quotes all text or none.
+    quoted = any(matches(c, _NEEDS_QUOTES).any() for c in table.columns if c.type == pa.string())
     options = pa.csv.WriteOptions(
         include_header=False, quoting_style="needed" if quoted else "none"
     )
