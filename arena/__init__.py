@@ -1,0 +1,91 @@
+"""Online learning with expert advice: play games, run tournaments, attack bounds, mix forecasts."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from arena.errors import BadInput, Forfeit, Unfit
+from arena.native.marks import compiled, vectorised
+from arena.native.vectors import (
+    Vector,
+    dot,
+    largest,
+    least,
+    normalise,
+    per_expert,
+    softmin,
+    softmin_among,
+    total,
+)
+from arena.players.hooks import hookimpl
+
+if TYPE_CHECKING:
+    from arena import testing
+    from arena.forecasting.batch import forecast
+    from arena.forecasting.forecaster import Forecaster
+    from arena.game.history import History
+    from arena.game.play import play
+    from arena.game.simulator import Simulator
+    from arena.game.yardsticks import coin_regret, minimax_regret
+    from arena.tables import read_table
+    from arena.testing.attack import attack
+    from arena.tournament.results import Results, load
+    from arena.tournament.tournament import Tournament
+
+# Imported on first use, so that a plugin which imports arena pays for none of them.
+_LAZY = {
+    "Forecaster": "forecasting.forecaster",
+    "History": "game.history",
+    "Results": "tournament.results",
+    "Simulator": "game.simulator",
+    "Tournament": "tournament.tournament",
+    "attack": "testing.attack",
+    "coin_regret": "game.yardsticks",
+    "forecast": "forecasting.batch",
+    "load": "tournament.results",
+    "minimax_regret": "game.yardsticks",
+    "play": "game.play",
+    "read_table": "tables",
+}
+
+__all__ = [
+    "BadInput",
+    "Forecaster",
+    "Forfeit",
+    "History",
+    "Results",
+    "Simulator",
+    "Tournament",
+    "Unfit",
+    "Vector",
+    "attack",
+    "coin_regret",
+    "compiled",
+    "dot",
+    "forecast",
+    "hookimpl",
+    "largest",
+    "least",
+    "load",
+    "minimax_regret",
+    "normalise",
+    "per_expert",
+    "play",
+    "read_table",
+    "softmin",
+    "softmin_among",
+    "testing",
+    "total",
+    "vectorised",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return importlib.import_module("arena.testing")
+    if name not in _LAZY:
+        raise AttributeError(f"arena has no {name!r}")
+    return getattr(importlib.import_module(f"arena.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,54 @@
+import textwrap
+from collections import Counter
+from typing import Any
+
+from arena.cli import output
+from arena.cli.options import Json, Plugins
+from arena.players.player import parameters_of
+from arena.players.registry import Entry, Registry
+from arena.report import text
+from arena.tournament.shipped import shipped_tournaments
+from arena.wording import fold
+
+_TITLES = {"learner": "Learners", "adversary": "Adversaries", "loss": "Losses"}
+
+
+def command(*, plugins: Plugins = (), json: Json = False) -> None:
+    """List the learners, adversaries, losses and shipped tournaments."""
+    registry = Registry(plugins)
+    claims = Counter((entry.kind, fold(entry.name)) for entry in registry.entries)
+    described = [_describe(e, claims[e.kind, fold(e.name)] > 1) for e in registry.entries]
+    groups = {
+        title: [entry for entry in described if entry["kind"] == kind]
+        for kind, title in _TITLES.items()
+    }
+    groups["Tournaments"] = [
+        {"name": name, "summary": path.read_text("utf-8").partition("\n")[0].lstrip("# ")}
+        for name, path in shipped_tournaments().items()
+    ]
+    if json:
+        output.show_json({**{k.lower(): v for k, v in groups.items()}, "faults": registry.faults})
+    else:
+        output.show("\n\n".join("\n".join([title, *map(_line, groups[title])]) for title in groups))
+
+
+def _describe(entry: Entry, contested: bool) -> dict[str, Any]:
+    return {
+        "kind": entry.kind,
+        "name": f"{entry.origin}:{entry.name}" if contested else entry.name,
+        "parameters": [*parameters_of(entry.cls, entry.kind)],
+        "summary": entry.summary,
+        "origin": entry.file or entry.origin,
+        "version": entry.version,
+    }
+
+
+def _line(entry: dict[str, Any]) -> str:
+    summary = entry["summary"]
+    if entry.get("parameters"):
+        summary += f" ({', '.join(entry['parameters'])})"
+    if entry.get("origin", "regret-arena") != "regret-arena":
+        summary += f" [{entry['origin']} {entry['version']}".rstrip() + "]"
+    return textwrap.fill(
+        f"  {entry['name']:19} {summary}", text.width(), subsequent_indent=" " * 22
+    )

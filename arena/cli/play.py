@@ -1,0 +1,67 @@
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from arena.cli import output
+from arena.cli.options import Json, LossRange, OutcomeRange, Plot, Plugins, parse_range
+from arena.errors import Forfeit
+from arena.game.comparators import Comparator
+from arena.game.play import make_match, make_setting
+from arena.players.registry import Registry
+from arena.report import text
+from arena.wording import count
+
+
+def command(
+    learner: Annotated[str, Parameter(help='A name from `arena list`, or "ewa(eta=0.1)".')],
+    adversary: Annotated[str, Parameter(help="A name from `arena list`.")],
+    /,
+    *,
+    experts: Annotated[int | None, Parameter(help="2 unless given, or set by a file.")] = None,
+    rounds: Annotated[int | None, Parameter(help="1000 unless given, or set by a file.")] = None,
+    seed: Annotated[int, Parameter(help="For players that are random.")] = 0,
+    loss_range: LossRange = None,
+    loss: Annotated[str | None, Parameter(help="Play forecasts under this loss.")] = None,
+    gradient: Annotated[bool, Parameter(help="Feed the learner the loss's gradient.")] = False,
+    outcome_range: OutcomeRange = None,
+    against: Annotated[str, Parameter(help="expert, mixture, shifting(3), swap, …")] = "expert",
+    plugins: Plugins = (),
+    plot: Plot = None,
+    json: Json = False,
+) -> None:
+    """Play one game."""
+    registry, comparator = Registry(plugins), Comparator.parse(against)
+    ranges = parse_range(loss_range, (0, 1)), parse_range(outcome_range, (0, 1))
+    setting = make_setting(registry, ranges[0], loss, gradient, ranges[1])
+    match = make_match(registry, learner, adversary, experts, rounds, seed, setting)
+    try:
+        history = match.play()
+    except Forfeit as forfeit:
+        raise Forfeit(f"{forfeit}\nReplay it: {match.command()}") from None
+    for note in match.notes():
+        output.note(note)
+    regret, bound = history.regret_against(against), history.bound_against(against)
+    if json:
+        sizes = {"experts": match.experts, "rounds": match.rounds, "seed": seed}
+        players = {"learner": history.learner, "adversary": history.adversary}
+        scores = {
+            "loss": history.loss,
+            "against": str(comparator),
+            "regret": regret,
+            "bound": bound,
+        }
+        output.show_json(players | sizes | scores | {"final_weights": history.weights[-1]})
+    else:
+        size = f"{count(match.experts, 'expert')}, {count(match.rounds, 'round')}"
+        size += f", seed {seed}" * match.is_random
+        shown = "undefined" if regret is None else text.number(regret)
+        output.show(f"{history.learner} against {history.adversary}: {size}")
+        output.show(f"  total loss  {text.number(history.loss)}")
+        output.show(f"  regret      {shown} against {comparator.description}")
+        used = f" ({regret / bound:.1%} used)" if bound and regret is not None else ""
+        mean = ", on the mean" * match.learner.is_random
+        output.show(f"  bound       {'none' if bound is None else text.number(bound) + mean}{used}")
+    if plot:
+        from arena.report.charts import save
+
+        save(history.plot(), plot)

@@ -1,0 +1,39 @@
+"""Copies of a learner in mid-game, for adversaries that look inside it."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.native.layout import field_names
+from arena.players.player import stream
+
+
+def generators_in(player: Any, depth: int = 4) -> Iterator[np.random.Generator]:
+    for name in field_names(player) if depth else ():
+        value = getattr(player, name, None)
+        if isinstance(value, np.random.Generator):
+            yield value
+        elif not callable(value):
+            yield from generators_in(value, depth - 1)
+
+
+@attrs.define(eq=False)
+class Copier:
+    """The `learner` fixture. A copy gets a fresh generator, so the real draws stay secret."""
+
+    learner: Any
+    seed: int
+    sync: Callable[[], None] = lambda: None
+    made: int = 0
+
+    def __call__(self) -> Any:
+        self.sync()
+        self.made += 1
+        fresh = {
+            id(generator): stream(self.seed, "copy", self.made, place)
+            for place, generator in enumerate(generators_in(self.learner))
+        }
+        return copy.deepcopy(self.learner, fresh)

@@ -1,0 +1,195 @@
+"""The forecasting setting: experts forecast, the learner mixes them, and a loss scores all."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.game.linear import rescale
+from arena.game.loop import ADVERSARY, LOSS, BrokenRule
+from arena.game.setting import LARGEST
+from arena.native.marks import vectorised
+from arena.native.vectors import Vector, assign, dot, restrict
+
+
+@vectorised
+def _survey(values: Vector) -> tuple[float, float, float]:
+    """How many are not blank, and the extremes of those."""
+    return (values == values).sum(), values.min(), values.max()
+
+
+@vectorised
+def _charge_sleepers(values: Vector, awake: np.ndarray, charge: float) -> None:
+    values[:] = np.where(awake, values, charge)
+
+
+@vectorised
+def _scaled(values: Vector, factor: float, out: Vector) -> None:
+    out[:] = values * factor
+
+
+@vectorised
+def _all(conditions: np.ndarray) -> bool:
+    return (~conditions).sum() == 0
+
+
+@attrs.define(eq=False)
+class Forecasting:
+    """A NaN forecast is an expert asleep. A round with a NaN outcome is predicted, not scored."""
+
+    adversary: Any
+    loss: Any
+    turn: np.ndarray
+    weights: Vector
+    losses: Vector
+    feed: Vector
+    awake: np.ndarray
+    accepted: np.ndarray
+    forecasts: Vector  # expert after expert, each with `len(prediction)` numbers
+    prediction: Vector
+    outcome: Vector
+    slope: Vector
+    paid: Vector
+    low: float  # of forecasts, and of outcomes unless they are categories
+    high: float
+    categorical: bool
+    fed_low: float
+    fed_width: float  # 0 if the learner is fed raw losses
+    gradient: bool
+    combines: bool
+    has_domain: bool
+    has_sleep_rule: bool
+    takes_infinity: bool
+    dealt_forecasts: np.ndarray
+    dealt_outcomes: np.ndarray
+    forecasts_record: np.ndarray
+    predictions_record: np.ndarray
+    outcomes_record: np.ndarray
+    sleepers: int = 0
+    lowest: float = 0.0
+    highest: float = 0.0
+
+    def open(self, row: int) -> int:
+        self.turn[0] = ADVERSARY
+        if len(self.dealt_forecasts):
+            assign(self.forecasts, self.dealt_forecasts[row])
+            assign(self.outcome, self.dealt_outcomes[row])
+        else:
+            self.adversary.advise()
+        given, self.lowest, self.highest = _survey(self.forecasts)
+        if self.lowest < self.low or self.highest > self.high:
+            raise BrokenRule("forecasts")
+        if given < len(self.forecasts) or self.sleepers:
+            self.find_sleepers()
+        if self.sleepers == len(self.awake):
+            assign(self.weights, math.nan)
+            assign(self.prediction, math.nan)
+            assign(self.losses, math.nan)
+        return len(self.awake) - self.sleepers
+
+    def forecast(self, expert: int) -> Vector:
+        size = len(self.prediction)
+        return self.forecasts[expert * size : (expert + 1) * size]
+
+    def find_sleepers(self) -> None:
+        """Each sleeper borrows an awake expert's forecast, so that no loss ever meets a NaN."""
+        self.sleepers = lender = 0
+        for i in range(len(self.awake)):
+            given = _survey(self.forecast(i))[0]
+            if 0 < given < len(self.prediction):
+                raise BrokenRule("forecasts")
+            self.awake[i] = given > 0
+            self.sleepers += given == 0
+            lender = i if given else lender
+        for i in range(len(self.awake)):
+            if not self.awake[i]:
+                assign(self.forecast(i), self.forecast(lender))
+
+    def predict_among(self, learner: Any) -> None:
+        if self.has_sleep_rule:
+            learner.predict_among()
+        else:
+            learner.predict()
+
+    def restrict(self) -> None:
+        restrict(self.weights, self.awake)
+
+    def settle(self, row: int) -> float:
+        self.mix()
+        self.turn[0] = ADVERSARY
+        if not len(self.dealt_forecasts):
+            self.adversary.outcome()
+        given, lowest, highest = _survey(self.outcome)
+        if given == 0:
+            assign(self.losses, math.nan)
+            return math.nan
+        inside = self.categorical or (self.low <= lowest and highest <= self.high)
+        if given < len(self.outcome) or not inside:
+            raise BrokenRule("outcome")
+        self.score()
+        if self.gradient:
+            self.feed_gradient()
+        else:
+            assign(self.feed, self.losses)
+        given, lowest, highest = _survey(self.feed)
+        finite = highest <= LARGEST or (highest == math.inf and self.takes_infinity)
+        if given < len(self.feed) or lowest < -LARGEST or not finite:
+            raise BrokenRule("feed")
+        if self.fed_width:
+            floor = lowest if self.gradient else self.fed_low
+            if (
+                lowest < floor - 1e-9 * self.fed_width
+                or highest > floor + 1.000001 * self.fed_width
+            ):
+                raise BrokenRule("span")
+            rescale(self.feed, floor, self.fed_width, self.feed)
+        return self.paid[0]
+
+    def mix(self) -> None:
+        if self.combines:
+            self.turn[0] = LOSS
+            self.loss.combine()
+        elif len(self.prediction) == 1:
+            mean = dot(self.weights, self.forecasts)
+            self.prediction[0] = min(max(mean, self.lowest), self.highest)
+        else:
+            size = len(self.prediction)
+            for k in range(size):
+                mean = 0.0
+                for i in range(len(self.weights)):
+                    mean += self.weights[i] * self.forecasts[i * size + k]
+                self.prediction[k] = min(max(mean, self.lowest), self.highest)
+
+    def score(self) -> None:
+        self.turn[0] = LOSS
+        if self.has_domain:
+            self.loss.accepts()
+            if not _all(self.accepted):
+                self.turn[0] = ADVERSARY
+                raise BrokenRule("domain")
+        self.loss.value()
+        given, lowest, _ = _survey(self.losses)
+        if not (given == len(self.losses) and lowest > -math.inf and self.paid[0] > -math.inf):
+            raise BrokenRule("value")
+        if self.sleepers:
+            _charge_sleepers(self.losses, self.awake, self.paid[0])
+
+    def feed_gradient(self) -> None:
+        self.loss.gradient()
+        if len(self.slope) == 1:
+            _scaled(self.forecasts, self.slope[0], self.feed)
+        else:
+            for i in range(len(self.feed)):
+                self.feed[i] = dot(self.forecast(i), self.slope)
+        if self.sleepers:
+            _charge_sleepers(self.feed, self.awake, dot(self.weights, self.feed))
+
+    def record(self, row: int) -> None:
+        assign(self.predictions_record[row], self.prediction)
+        if len(self.forecasts_record):  # dealt forecasts are on record already
+            for i in range(len(self.awake)):
+                if not self.awake[i]:
+                    assign(self.forecast(i), math.nan)
+            assign(self.forecasts_record[row], self.forecasts)
+            assign(self.outcomes_record[row], self.outcome)

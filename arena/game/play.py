@@ -1,0 +1,92 @@
+"""`arena.play`: one game, from names or classes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from arena.errors import BadInput
+from arena.game.dealing import GivenLosses, loss_table
+from arena.game.history import History
+from arena.game.match import Match
+from arena.game.setting import MOST_EXPERTS, MOST_ROUNDS, MOST_SEED, Range, Setting, whole_number
+from arena.players.player import Player
+from arena.players.registry import PlayerLike, Registry
+
+DEFAULT_EXPERTS, DEFAULT_ROUNDS = 2, 1000
+
+
+def play(
+    learner: PlayerLike,
+    adversary: Any,
+    experts: int | None = None,
+    rounds: int | None = None,
+    seed: int = 0,
+    *,
+    loss_range: Range | None = (0, 1),
+    loss: PlayerLike | None = None,
+    gradient: bool = False,
+    outcome_range: Range | None = (0, 1),
+    plugins: Iterable[str | Path] = (),
+) -> History:
+    """Play one game, and return its history.
+
+    A player is a name such as "ewa(eta=0.1)", a class, or a pair of a class and its parameters. The
+    adversary may also be an array of losses, a row for each round. Unless the adversary has a size
+    of its own, there are 2 experts and 1,000 rounds. A range of None means that none is known.
+    With a `loss`, it is a game of forecasts.
+    """
+    registry = Registry(plugins)
+    setting = make_setting(registry, loss_range, loss, gradient, outcome_range)
+    return make_match(registry, learner, adversary, experts, rounds, seed, setting).play()
+
+
+def make_setting(
+    registry: Registry,
+    loss_range: Range | None = (0, 1),
+    loss: PlayerLike | None = None,
+    gradient: bool = False,
+    outcome_range: Range | None = (0, 1),
+) -> Setting:
+    setting = Setting(loss_range, loss and registry.player("loss", loss), gradient, outcome_range)  # type: ignore[arg-type]
+    if setting.loss and setting.loss_range != (0, 1):
+        raise BadInput("a game of forecasts has an outcome_range, not a loss_range")
+    if not setting.loss and setting.outcome_range != (0, 1):
+        raise BadInput("outcome_range is for games of forecasts: name a loss, or set loss_range")
+    return setting
+
+
+def make_match(
+    registry: Registry,
+    learner: PlayerLike,
+    adversary: Any,
+    experts: int | None = None,
+    rounds: int | None = None,
+    seed: int = 0,
+    setting: Setting = Setting(),  # noqa: B008
+) -> Match:
+    is_pair = isinstance(adversary, tuple) and adversary and isinstance(adversary[0], type)
+    is_table = not (is_pair or isinstance(adversary, str | type | Player))
+    if is_table and hasattr(adversary, "__len__"):
+        names = tuple(map(str, getattr(adversary, "columns", ()))) or None
+        parameters = {"losses": loss_table(adversary), "expert_names": names}
+        opponent = Player("adversary", "given losses", GivenLosses, parameters)
+    else:
+        opponent = registry.player("adversary", adversary)
+    match = Match(
+        registry.player("learner", learner),
+        opponent,
+        whole_number("experts", DEFAULT_EXPERTS if experts is None else experts, 1, MOST_EXPERTS),
+        whole_number("rounds", DEFAULT_ROUNDS if rounds is None else rounds, 1, MOST_ROUNDS),
+        whole_number("seed", seed, 0, MOST_SEED),
+        setting,
+    )
+    own_experts, own_rounds = match.own_size()
+    if experts and own_experts and experts != own_experts:
+        raise BadInput(f"{opponent} has {own_experts:,} experts, not {experts:,}")
+    if rounds and own_rounds and rounds > own_rounds:
+        raise BadInput(f"{opponent} has {own_rounds:,} rounds, not {rounds:,}")
+    return attrs.evolve(
+        match, experts=own_experts or match.experts, rounds=rounds or own_rounds or match.rounds
+    )

@@ -1,0 +1,186 @@
+"""Seats move values between a player and the loop's arrays.
+
+A seat is compiled if its player is, and otherwise the loop calls back into this same code.
+"""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.native.marks import natively
+from arena.native.vectors import Vector, assign
+
+
+class WrongShape(Exception):
+    """A player returned something that is not the expected array of numbers."""
+
+
+class WrongLength(Exception):
+    """A compiled player returned too few or too many numbers."""
+
+
+def _put_natively(values: Any, out: Vector) -> None:
+    if len(values) != len(out):
+        out[0] = len(values)  # a native exception cannot carry it
+        raise WrongLength
+    assign(out, values)
+
+
+@natively(_put_natively)
+def put(values: Any, out: np.ndarray) -> None:
+    if type(values) is not np.ndarray or values.dtype is not out.dtype or values.shape != out.shape:
+        values = as_numbers(values, out.shape)
+    out[...] = values
+
+
+def as_numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf" or array.shape != shape:
+        found = f"an array of shape {array.shape}" if array.ndim else f"{values!r:.60}"
+        found += "" if array.dtype.kind in "biuf" or not array.ndim else f" and type {array.dtype}"
+        wanted = f"numbers of shape {shape}" if shape else "one number"
+        raise WrongShape(f"it returned {found}, not {wanted}")
+    return array
+
+
+def _put_at_natively(value: Any, out: np.ndarray) -> None:
+    if isinstance(value, (bool, int, float)):
+        if out.size != 1:
+            raise WrongShape("it returned a number, not an array")
+        out.ravel()[0] = value
+    else:
+        if value.shape != out[0].shape:
+            raise WrongShape("it returned an array of the wrong shape")
+        assign(out.ravel(), value.ravel())
+
+
+@natively(_put_at_natively)
+def put_at(value: Any, out: np.ndarray) -> None:
+    """Store a number or an array as `out[0]`, which is how the loop holds either."""
+    out[0] = (
+        value if out.ndim == 1 and isinstance(value, float) else as_numbers(value, out.shape[1:])
+    )
+
+
+def _itself(values: Any) -> Any:
+    return values
+
+
+@natively(_itself)
+def lend(values: Any) -> Any:
+    """A read-only copy, which a plain player may keep. Native code copies when it keeps one."""
+    if type(values) is not np.ndarray:
+        return float(values)
+    return np.ndarray(values.shape, values.dtype, values.tobytes())
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@attrs.define(eq=False)
+class LearnerSeat:
+    player: Any
+    weights: Vector
+    feed: Vector = attrs.field(converter=read_only)
+
+    def predict(self) -> None:
+        put(self.player.predict(), self.weights)
+
+    def update(self) -> None:
+        self.player.update(lend(self.feed))
+
+
+@attrs.define(eq=False)
+class SleepersSeat(LearnerSeat):
+    """For a learner that has its own rule for sleeping experts."""
+
+    awake: np.ndarray = attrs.field(converter=read_only)
+
+    def predict_among(self) -> None:
+        put(self.player.predict_among(lend(self.awake)), self.weights)
+
+
+@attrs.define(eq=False)
+class BanditSeat(LearnerSeat):
+    """Draws an expert from the weights, and shows the learner that loss alone."""
+
+    dice: np.random.Generator
+    drawn: Vector
+
+    def update(self) -> None:
+        left, expert = self.dice.random(), 0
+        for i in range(len(self.weights)):
+            if self.weights[i] > 0:  # rounding must never pick an expert with no weight
+                expert = i
+                left -= self.weights[i]
+                if left < 0:
+                    break
+        self.drawn[0] = expert
+        self.player.observe(expert, lend(self.feed[expert]))
+
+
+@attrs.define(eq=False)
+class AdversarySeat:
+    player: Any
+    weights: Vector = attrs.field(converter=read_only)
+    losses: Vector
+
+    def choose(self) -> None:
+        put(self.player.choose(lend(self.weights)), self.losses)
+
+
+@attrs.define(eq=False)
+class ForecastingSeat:
+    """An adversary that gives the forecasts, sees the prediction, and gives the outcome."""
+
+    player: Any
+    forecasts: np.ndarray
+    prediction: np.ndarray = attrs.field(converter=read_only)
+    result: np.ndarray
+
+    def advise(self) -> None:
+        put_at(self.player.advise(), self.forecasts)
+
+    def outcome(self) -> None:
+        put_at(self.player.outcome(lend(self.prediction[0])), self.result)
+
+
+@attrs.define(eq=False)
+class LossSeat:
+    """Applies a loss to one round. Arrays of length 1 hold a number or a vector alike."""
+
+    player: Any
+    weights: Vector = attrs.field(converter=read_only)
+    awake: np.ndarray = attrs.field(converter=read_only)
+    forecasts: np.ndarray = attrs.field(converter=read_only)
+    outcome: np.ndarray = attrs.field(converter=read_only)
+    mixed: np.ndarray
+    prediction: np.ndarray = attrs.field(converter=read_only)  # `mixed`, as the loss may see it
+    slope: np.ndarray
+    paid: Vector
+    losses: Vector
+    accepted: np.ndarray
+
+    def combine(self) -> None:
+        put_at(self.player.combine(lend(self.weights), lend(self.forecasts)), self.mixed)
+
+    def accepts(self) -> None:
+        for i in range(len(self.awake)):
+            fits = self.player.accepts(lend(self.forecasts[i]), lend(self.outcome[0]))
+            self.accepted[i] = fits or not self.awake[i]
+
+    def value(self) -> None:
+        outcome = lend(self.outcome[0])
+        for i in range(len(self.losses)):
+            self.losses[i] = self.player.value(lend(self.forecasts[i]), outcome)
+        self.paid[0] = self.player.value(lend(self.prediction[0]), outcome)
+
+    def gradient(self) -> None:
+        put_at(self.player.gradient(lend(self.prediction[0]), lend(self.outcome[0])), self.slope)

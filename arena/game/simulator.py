@@ -1,0 +1,48 @@
+"""Tries many futures on one learner, as adversaries that search must."""
+
+import copy
+from typing import Any
+
+from arena.game.dealing import GivenLosses, loss_table
+from arena.game.game import Game
+from arena.game.history import History
+from arena.game.loop import LEARNER
+from arena.game.setting import Range, Setting
+
+
+class Simulator:
+    """Plays games that each start from `learner`, an instance, as it stands now.
+
+    The instance itself never changes, and regret counts from the start of each game.
+    """
+
+    def __init__(self, learner: Any, experts: int, loss_range: Range | None = (0, 1)) -> None:
+        self._learner, self._experts = copy.deepcopy(learner), experts
+        self._setting = Setting(loss_range)
+        self._dealt_game: Game | None = None
+
+    def play(self, adversary: Any, rounds: int | None = None) -> History:
+        """Play an array of losses, or `rounds` rounds against an adversary's instance."""
+        if rounds is None:
+            losses = loss_table(adversary)
+            game, rounds = self._rewound(GivenLosses(losses)), len(losses)
+        else:
+            game = self._new_game(adversary)
+        names = {role: type(getattr(game, role)).__name__ for role in ("learner", "adversary")}
+        return History(setting=self._setting, **names, **game.play(rounds))
+
+    def _new_game(self, adversary: Any) -> Game:
+        return Game(copy.deepcopy(self._learner), adversary, self._experts, self._setting)
+
+    def _rewound(self, dealer: GivenLosses) -> Game:
+        """Setting up takes longer than a short compiled game does, so that one is used again."""
+        if self._dealt_game is None:
+            game = self._new_game(dealer)
+            twin = game.links[LEARNER].twin
+            if twin is None:
+                return game
+            self._dealt_game, self._restorers = game, (twin.snapshot(), game.twin.snapshot())
+        for restore in self._restorers:
+            restore()
+        self._dealt_game.adversary = dealer
+        return self._dealt_game

@@ -1,0 +1,133 @@
+"""Machine code on disk, under a name made from everything that went into it.
+
+Loading it needs llvmlite alone, which starts several times sooner than numba.
+"""
+
+import contextlib
+import ctypes
+import functools
+import hashlib
+import json
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from arena.native.layout import Layout
+
+
+class ObjectCode(NamedTuple):
+    """One compiled object file."""
+
+    code: bytes
+    needs_numba: bool  # it allocates arrays, or calls something else in numba's runtime
+    portable: bool = True  # it holds no address from this process
+
+
+# Entered around each compilation, so that the caller can show progress and stop its clocks.
+while_compiling: Callable[[str], AbstractContextManager[Any]] = contextlib.nullcontext
+_engines: list[Any] = []  # the code lives as long as its engine
+
+
+def folder() -> Path:
+    return Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_path("regret-arena"))
+
+
+@functools.cache
+def _host() -> tuple[str, str]:
+    from llvmlite import binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def target_machine() -> Any:
+    from llvmlite import binding as llvm
+
+    cpu, features = _host()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    relocation = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(cpu, features, 3, relocation, "jitdefault", jit=True)
+
+
+@functools.cache
+def _toolchain() -> str:
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    versions = [metadata.version(name) for name in ("numba", "llvmlite", "numpy")]
+    return f"{hashlib.sha256(b''.join(sources)).hexdigest()}{versions}{sys.version}{_host()}"
+
+
+@functools.cache
+def machine_code(layout: Layout, methods: tuple[str, ...], checked: bool) -> dict[str, int]:
+    """The address of each method, as a C function from a twin's address to 1, or 0 if it raised."""
+    key = hashlib.sha256(f"{_toolchain()}{layout.describe()}{methods}{checked}".encode())
+    path = folder() / f"{key.hexdigest()[:32]}.o"
+    return _load(_read(path) or _compile_once(path, layout, methods, checked), methods)
+
+
+def _compile_once(
+    path: Path, layout: Layout, methods: tuple[str, ...], checked: bool
+) -> ObjectCode:
+    import filelock
+
+    with while_compiling(_subject(layout)), contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # a cache that cannot be written only costs time
+            stack.enter_context(filelock.FileLock(path.with_suffix(".lock")))
+        if compiled_meanwhile := _read(path):
+            return compiled_meanwhile
+        from arena.native.compiler import compile_methods
+
+        made = compile_methods(layout, methods, checked)
+        if made.portable:
+            header = json.dumps([made.needs_numba, zlib.crc32(made.code)]).encode()
+            with contextlib.suppress(OSError):
+                path.write_bytes(header + b"\n" + made.code)
+        return made
+
+
+def _subject(layout: Layout) -> str:
+    player = dict(layout.fields).get("player")
+    return player.cls.__name__ if isinstance(player, Layout) else "the game loop"
+
+
+def _read(path: Path) -> ObjectCode | None:
+    """The checksum turns a half-written or damaged file into a miss."""
+    try:
+        header, _, code = path.read_bytes().partition(b"\n")
+        needs_numba, checksum = json.loads(header)
+    except (OSError, ValueError, TypeError):
+        return None
+    return ObjectCode(code, needs_numba) if zlib.crc32(code) == checksum else None
+
+
+def _load(made: ObjectCode, methods: tuple[str, ...]) -> dict[str, int]:
+    from llvmlite import binding as llvm
+
+    if made.needs_numba:
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(made.code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return {method: engine.get_function_address(f"arena_{method}") for method in methods}
+
+
+@functools.cache
+def _releaser() -> Callable[[int], None]:
+    from numba.core.runtime import _nrt_python
+
+    return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_nrt_python.c_helpers["MemInfo_release"])
+
+
+def release_array(record: int) -> None:
+    """Give up a twin's share in an array that native code allocated."""
+    _releaser()(record)

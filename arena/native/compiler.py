@@ -1,0 +1,79 @@
+"""Compiles a class's methods into one object file, each behind the same C signature."""
+
+import warnings
+from typing import Any
+
+from llvmlite import binding as llvm
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaWarning
+from numba.core.registry import cpu_target
+
+from arena.native import functions, state
+from arena.native.cache import ObjectCode, target_machine
+from arena.native.diagnosis import explain
+from arena.native.lanes import INTEGER
+from arena.native.layout import Layout
+from arena.native.marks import CannotCompile
+
+
+@global_compiler_lock
+def compile_methods(layout: Layout, methods: tuple[str, ...], checked: bool) -> ObjectCode:
+    functions.forget()
+    state.native_method.cache_clear()
+    kind = state.State(layout, checked)
+    context = cpu_target.target_context
+    entries = context.create_module("arena")
+    libraries = []
+    for name in methods:
+        dispatcher = state.native_method(kind, name).dispatcher
+        try:
+            with warnings.catch_warnings(action="ignore", category=NumbaWarning):
+                dispatcher.compile((kind,))
+        except Exception as error:  # numba reports unsupported code with errors of any class
+            raise CannotCompile(explain(error)) from None
+        result = dispatcher.overloads[kind,]
+        _write_entry(context, entries, name, result)
+        libraries.append(result.library)
+    module = llvm.parse_assembly(str(entries))
+    dynamic = any(library.has_dynamic_globals for library in libraries)
+    for library in libraries:
+        module.link_in(library._get_module_for_linking(), preserve=True)
+    return _object_code(module, {f"arena_{name}" for name in methods}, portable=not dynamic)
+
+
+def _write_entry(context: Any, module: Any, name: str, result: Any) -> None:
+    """Write `intp arena_NAME(intp *twin)`, which leaves any exception in the twin's first slot."""
+    signature = ir.FunctionType(INTEGER, [INTEGER.as_pointer()])
+    entry = ir.Function(module, signature, f"arena_{name}")
+    builder, (slots,) = ir.IRBuilder(entry.append_basic_block()), entry.args
+    method = context.declare_function(module, result.fndesc)
+    returns, arguments = result.signature.return_type, result.signature.args
+    fields = builder.gep(slots, [INTEGER(1)])
+    status, _ = context.call_conv.call_function(builder, method, returns, arguments, [fields])
+    with cgutils.if_unlikely(builder, status.is_error):
+        with builder.if_then(status.is_user_exc):
+            builder.store(builder.ptrtoint(status.excinfoptr, INTEGER), slots)
+        builder.ret(INTEGER(0))
+    builder.ret(INTEGER(1))
+
+
+def _object_code(module: Any, entries: set[str], portable: bool) -> ObjectCode:
+    for symbol in (*module.functions, *module.global_variables):
+        if not (symbol.is_declaration or symbol.name in entries or symbol.name[:5] == "llvm."):
+            symbol.linkage = "internal"
+    machine = target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.loop_unrolling = False  # numba has done both
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    symbols = [*module.functions, *module.global_variables]
+    needed = [symbol.name.lower() for symbol in symbols if symbol.is_declaration]
+    if any(name.startswith(".numba.unresolved") for name in needed):
+        raise CannotCompile("two of its functions call each other")
+    return ObjectCode(
+        machine.emit_object(module),
+        needs_numba=any(name.startswith(("nrt_", "numba", "_numba")) for name in needed),
+        portable=portable,
+    )

@@ -1,0 +1,37 @@
+"""Boils numba's pages down to one reason and one line of the user's code."""
+
+import linecache
+import re
+from pathlib import Path
+
+_LIBRARY = re.compile(r"[\\/](numba|arena[\\/](native|game))[\\/]")
+_PLACE = re.compile(r'File "(.+?)", line (\d+)|During: .* at (.+) \((\d+)\)')
+_NOISE = ("Failed in", "During:", "File ", "Internal error at", "Traceback", "- Resolution fail")
+_REWORDINGS = {
+    r"(?s)setitem\(readonly|cannot write to a readonly|Cannot modify readonly": (
+        "it writes to an array that is read-only; copy the array first"
+    ),
+    r"Untyped global name '(\w+)'": r"native code cannot use `\1`",
+    r"Unknown attribute '(\w+)' of type Module\(<module '(\S+)'": r"native code lacks `\2.\1`",
+    r"Use of unsupported NumPy function '(\S+)'": r"native code lacks `\1`",
+    r"Unknown attribute '(\w+)' of type": r"native code lacks `.\1` on this value",
+    r"TypingError: ((?:expected a number|a vectorised|a vector is).*)": r"\1",
+    r"(?s)No implementation of function.*?>>> (.*?)\n": r"native code has no `\1`",
+    r"unsupported opcode|Unsupported.*bytecode": "native code lacks this Python syntax",
+}
+
+
+def explain(error: Exception) -> str:
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = (line.strip() for line in text.splitlines())
+    reason = next((line for line in lines if line and not line.startswith(_NOISE)), repr(error))
+    for pattern, wording in _REWORDINGS.items():
+        if found := re.search(pattern, text):
+            reason = found.expand(wording)
+            break
+    for found in _PLACE.finditer(text):
+        file, line = found[1] or found[3], int(found[2] or found[4])
+        if not _LIBRARY.search(file):
+            code = linecache.getline(file, line).strip()
+            return f"{reason}\n  {Path(file).name}, line {line}: {code}".rstrip(": ")
+    return reason

@@ -1,0 +1,122 @@
+"""How native code reads and writes each kind of field in a twin's memory."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.np.arrayobj import populate_array
+
+from arena.native.kernels import VectorType
+from arena.native.lanes import BIT, DOUBLE, INTEGER
+from arena.native.layout import Kind
+
+_GENERATOR = numba.typeof(np.random.default_rng(0))
+_NUMBERS = {"int": types.int64, "float": types.float64, "bool": types.boolean}
+
+
+def type_of(kind: Kind) -> Any:
+    if kind.name == "array":
+        dtype = numba.from_dtype(np.dtype(kind.text))
+        if (dtype, len(kind.shape)) == (types.float64, 1):
+            return VectorType(readonly=not kind.writable)
+        return types.Array(dtype, len(kind.shape), "C", readonly=not kind.writable)
+    if kind.name.endswith("?"):
+        return types.Optional(_NUMBERS[kind.name[:-1]])
+    return {**_NUMBERS, "generator": _GENERATOR, "text": types.unicode_type}[kind.name]
+
+
+class Field:
+    """One field, whose first slot is at `start`."""
+
+    def __init__(self, context: Any, builder: Any, kind: Kind, start: Any) -> None:
+        self.context, self.builder, self.kind, self.start = context, builder, kind, start
+
+    def _slot(self, index: int, holds: Any = INTEGER) -> Any:
+        pointer = self.builder.gep(self.start, [INTEGER(index)])
+        return self.builder.bitcast(pointer, holds.as_pointer())
+
+    def _read(self, index: int, holds: Any = INTEGER) -> Any:
+        return self.builder.load(self._slot(index, holds))
+
+    def _write(self, index: int, value: Any) -> None:
+        self.builder.store(value, self._slot(index, value.type))
+
+    def load(self) -> Any:
+        context, builder, name = self.context, self.builder, self.kind.name
+        number = DOUBLE if name.startswith("float") else INTEGER
+        if name == "array":
+            return self._load_array()
+        if name == "generator":
+            return self._load_generator()
+        if name == "text":
+            return context.get_constant_generic(builder, types.unicode_type, self.kind.text)
+        if name.endswith("?"):
+            optional = context.make_helper(builder, type_of(self.kind))
+            optional.valid, optional.data = builder.trunc(self._read(0), BIT), self._read(1, number)
+            return optional._getvalue()
+        return builder.trunc(self._read(0), BIT) if name == "bool" else self._read(0, number)
+
+    def _load_array(self) -> Any:
+        context, builder, kind = self.context, self.builder, type_of(self.kind)
+        array = context.make_array(kind)(context, builder)
+        shape = [
+            self._read(2 + axis) if size is None else INTEGER(size)
+            for axis, size in enumerate(self.kind.shape)
+        ]
+        itemsize = INTEGER(np.dtype(self.kind.text).itemsize)
+        strides = [itemsize]
+        for size in shape[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        # An array that is never reassigned belongs to Python, so it needs no reference count.
+        owner = self._read(1, array.meminfo.type) if self.kind.reassigned else None
+        populate_array(array, self._read(0, array.data.type), shape, strides, itemsize, owner)
+        return array._getvalue()
+
+    def _load_generator(self) -> Any:
+        generator = self.context.make_helper(self.builder, _GENERATOR)
+        bits_type = self.context.data_model_manager[_GENERATOR].get_type("bit_generator")
+        bits = self.context.make_helper(self.builder, bits_type)
+        names = ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
+        for index, name in enumerate(names):
+            setattr(bits, name, self._read(index))
+        generator.bit_generator = bits._getvalue()
+        return generator._getvalue()
+
+    def store(self, given: Any, value: Any) -> None:
+        context, builder, kind = self.context, self.builder, type_of(self.kind)
+        if self.kind.name == "array":
+            if self.kind.reassigned:  # otherwise this ends a `+=`, which worked in place
+                self._store_array(given, value)
+            return
+        value = context.cast(builder, value, given, kind)
+        if self.kind.name.endswith("?"):
+            optional = context.make_helper(builder, kind, value)
+            self._write(0, builder.zext(optional.valid, INTEGER))
+            self._write(1, optional.data)
+        else:
+            self._write(0, builder.zext(value, INTEGER) if self.kind.name == "bool" else value)
+
+    def _store_array(self, given: Any, value: Any) -> None:
+        context, builder = self.context, self.builder
+        if given.mutable and given.layout == "C":
+            context.nrt.incref(builder, given, value)
+        else:  # the engine's read-only arrays change next round, and one that is kept must not
+            copy = given.copy(layout="C", readonly=False)
+            value = context.compile_internal(builder, lambda a: a.copy(), copy(given), [value])
+            given = copy
+        old, array = self._load_array(), context.make_array(given)(context, builder, value)
+        slots = [array.data, array.meminfo, *cgutils.unpack_tuple(builder, array.shape)]
+        for index, slot in enumerate(slots):
+            self._write(index, slot)
+        context.nrt.decref(builder, type_of(self.kind), old)
+
+    def call(self) -> None:
+        """Call through the pointer. If that fails, so does the caller."""
+        builder = self.builder
+        function = self._read(0, ir.FunctionType(INTEGER, [INTEGER]).as_pointer())
+        failed = builder.icmp_signed("==", builder.call(function, [self._read(1)]), INTEGER(0))
+        with cgutils.if_unlikely(builder, failed):
+            self.context.call_conv.return_user_exc(builder, RuntimeError, ("a linked call failed",))

@@ -1,0 +1,59 @@
+"""Hands a function to numba together with the helpers that it calls, none of them decorated."""
+
+import inspect
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+
+from arena.native.kernels import kernel
+from arena.native.pipeline import Pipeline
+from arena.native.reach import is_library, names_in, source_of
+
+_made: dict[tuple[FunctionType, bool], Any] = {}
+
+
+def forget() -> None:
+    """numba freezes the globals that a function reads, so each compilation starts afresh."""
+    _made.clear()
+
+
+def native_function(function: FunctionType, checked: bool) -> Any:
+    key = function, checked
+    if key in _made:
+        return _made[key]
+    if hasattr(function, "_arena_vectorised"):
+        return _made.setdefault(key, kernel(function))
+    names, space = names_in(function), dict(function.__globals__)
+    cells = tuple(CellType() for _ in function.__closure__ or ())
+    copy = FunctionType(function.__code__, space, function.__name__, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    _made[key] = numba.njit(
+        copy,
+        pipeline_class=Pipeline,
+        error_model="numpy",
+        boundscheck=checked,
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )
+    # Filled in only now, so that a function that calls itself finds its own copy.
+    space.update(
+        {name: _native(space[name], names, checked, {}) for name in names if name in space}
+    )
+    for cell, original in zip(cells, function.__closure__ or (), strict=True):
+        cell.cell_contents = _native(original.cell_contents, names, checked, {})
+    return _made[key]
+
+
+def _native(value: Any, names: list[str], checked: bool, modules: dict[int, ModuleType]) -> Any:
+    value = source_of(value)
+    if isinstance(value, FunctionType) and not is_library(value.__globals__.get("__name__")):
+        return native_function(value, checked)
+    if inspect.ismodule(value) and not is_library(value.__name__):
+        if id(value) not in modules:
+            copy = modules[id(value)] = ModuleType(value.__name__)
+            for name in filter(vars(value).__contains__, names):
+                setattr(copy, name, _native(vars(value)[name], names, checked, modules))
+        return modules[id(value)]
+    return value

@@ -1,0 +1,77 @@
+"""How an object's fields lie in memory: one eight-byte slot after another, nested objects inline."""
+
+import functools
+import inspect
+import re
+from typing import Any, NamedTuple
+
+import attrs
+
+# The slots of each kind of field, as `struct` codes. An array's shape follows its two.
+SLOTS = {
+    "int": "q",
+    "bool": "q",
+    "float": "d",
+    "int?": "qq",  # whether it is set, and the value
+    "float?": "qd",
+    "text": "",
+    "generator": "qqqq",  # the state, and the functions for 64 bits, 32 bits and a double
+    "call": "qq",  # a function and its argument
+    "array": "qq",  # the data, and numba's record of who owns it (0 when Python does)
+}
+
+
+class Kind(NamedTuple):
+    """The native type of one field."""
+
+    name: str
+    text: str = ""  # a text's value, or an array's dtype
+    shape: tuple[int | None, ...] = ()  # None where a size is known only in play
+    writable: bool = False
+    reassigned: bool = False  # whether the code may point the field at another array
+
+    @property
+    def codes(self) -> str:
+        return SLOTS[self.name] + "q" * len(self.shape)
+
+
+class Layout(NamedTuple):
+    """The native type of an object. Equal layouts share their machine code."""
+
+    cls: type
+    digest: str
+    fields: tuple[tuple[str, "Kind | Layout"], ...]
+
+    @property
+    def codes(self) -> str:
+        return "".join(kind.codes for _, kind in self.fields)
+
+    def offset(self, name: str) -> int:
+        before = [field for field, _ in self.fields].index(name)
+        return sum(len(kind.codes) for _, kind in self.fields[:before])
+
+    def describe(self) -> str:
+        """The same text in every process, whatever module the class was loaded as."""
+        kinds = [(n, k.describe() if isinstance(k, Layout) else k) for n, k in self.fields]
+        return f"{self.cls.__name__}{self.digest}{kinds}"
+
+
+@functools.cache
+def _declared_fields(cls: type) -> tuple[str, ...]:
+    return tuple(field.name for field in attrs.fields(cls)) if attrs.has(cls) else ()
+
+
+def field_names(instance: Any) -> tuple[str, ...]:
+    return _declared_fields(type(instance)) or tuple(getattr(instance, "__dict__", ()))
+
+
+@functools.cache
+def declared_numbers(cls: type) -> dict[str, str]:
+    """The fields annotated as numbers. `total: float = 0` must not become an integer."""
+    numbers = {}
+    for base in reversed(cls.__mro__):
+        for name, annotation in inspect.get_annotations(base).items():
+            words = set(re.findall(r"[\w.]+", str(annotation))) - {"class", "None"}
+            if words - {"typing.Optional", "Optional"} in ({"int"}, {"float"}, {"int", "float"}):
+                numbers[name] = "float" if "float" in words else "int"
+    return numbers

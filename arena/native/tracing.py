@@ -1,0 +1,140 @@
+"""Records what a `vectorised` function does, as a few loops over its vectors.
+
+The function runs once on stand-ins. A new loop starts only where a value needs the result of a
+sum, minimum or maximum in the current one.
+"""
+
+import inspect
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+import attrs
+import numpy as np
+
+REDUCTIONS = ("sum", "min", "max", "first")
+CONDITIONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
+LOGIC = ("bitwise_and", "bitwise_or", "invert")
+ARITHMETIC = ("add", "subtract", "multiply", "divide", "negative", "absolute")
+FUNCTIONS = ("maximum", "minimum", "sqrt", "exp")
+
+
+@attrs.define(eq=False)
+class Step:
+    """One operation. `ready` is the first loop that can use its result."""
+
+    operation: str
+    inputs: tuple["Step", ...] = ()
+    detail: Any = None  # a constant's value, or an argument's position
+    is_vector: bool = False
+    is_condition: bool = False
+    ready: int = 0
+    stores_before: int = 0
+
+
+@attrs.define
+class Trace:
+    loops: list[list[Step]] = attrs.Factory(lambda: [[]])
+    stored: list[int] = attrs.Factory(list)
+    results: tuple[Step, ...] = ()
+    returns_tuple: bool = False
+
+    def record(self, operation: str, *operands: Any, detail: Any = None) -> "Value":
+        inputs = tuple(self.step_of(operand) for operand in operands)
+        step = Step(operation, inputs, detail, ready=max((i.ready for i in inputs), default=0))
+        step.is_condition = operation in CONDITIONS + LOGIC
+        if operation == "store" or any(source.is_vector for source in inputs):
+            if step.ready == len(self.loops):
+                self.loops.append([])
+            self._schedule(step)
+            step.is_vector = operation not in REDUCTIONS
+            step.ready = len(self.loops) - step.is_vector
+        return Value(self, step)
+
+    def _schedule(self, step: Step) -> None:
+        for source in step.inputs:
+            if source.is_vector and source not in self.loops[-1]:
+                if source.stores_before != len(self.stored):
+                    raise TypeError("a vector is used again after an assignment: compute it anew")
+                self._schedule(source)
+        step.stores_before = len(self.stored)
+        self.loops[-1].append(step)
+
+    def step_of(self, operand: Any) -> Step:
+        if isinstance(operand, Argument):
+            return attrs.evolve(operand.step, stores_before=len(self.stored))
+        if isinstance(operand, Value):
+            return operand.step
+        return Step("constant", detail=float(operand))
+
+
+class Value(np.lib.mixins.NDArrayOperatorsMixin):
+    """Stands in for a number or a vector."""
+
+    def __init__(self, trace: Trace, step: Step) -> None:
+        self.trace, self.step = trace, step
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if (
+            method != "__call__"
+            or ufunc.__name__ not in ARITHMETIC + FUNCTIONS + CONDITIONS + LOGIC
+        ):
+            raise TypeError(f"a vectorised function cannot use np.{ufunc.__name__}")
+        result = self.trace.record(ufunc.__name__, *inputs)
+        (out,) = options.get("out", (None,))
+        if not isinstance(out, Argument):
+            return result
+        out[:] = result
+        return out
+
+    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Value":
+        if function is not np.where:
+            raise TypeError(f"a vectorised function cannot use np.{function.__name__}")
+        return self.trace.record("where", *inputs)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a vectorised function cannot branch: use np.where")
+
+    def sum(self) -> "Value":
+        return self.trace.record("sum", self)
+
+    def min(self) -> "Value":
+        return self.trace.record("min", self)
+
+    def max(self) -> "Value":
+        return self.trace.record("max", self)
+
+    def argmax(self) -> "Value":
+        if not self.step.is_condition:
+            raise TypeError("a vectorised function takes argmax of a condition only")
+        return self.trace.record("first", self)
+
+
+class Argument(Value):
+    """Stands in for a vector that was passed in, and so can be assigned to."""
+
+    def __setitem__(self, where: slice, value: Any) -> None:
+        if not (isinstance(where, slice) and where == slice(None)):
+            raise TypeError("a vectorised function assigns to whole vectors only: out[:] = ...")
+        self.trace.record("store", value, detail=self.step.detail)
+        self.trace.stored.append(self.step.detail)
+
+
+def trace(function: Callable[..., Any], arguments: Sequence[tuple[bool, bool]]) -> Trace:
+    """Run `function` on stand-ins. Each argument is given as (is_vector, is_condition)."""
+    record = Trace()
+    stand_ins = [
+        (Argument if is_vector else Value)(
+            record, Step("argument", (), at, is_vector, is_condition)
+        )
+        for at, (is_vector, is_condition) in enumerate(arguments)
+    ]
+    length = Value(record, Step("length"))
+    space = {**inspect.unwrap(function).__globals__, "len": lambda _: length}
+    result = FunctionType(function.__code__, space, closure=function.__closure__)(*stand_ins)
+    record.returns_tuple = isinstance(result, tuple)
+    results = () if result is None else result if record.returns_tuple else (result,)
+    record.results = tuple(map(record.step_of, results))
+    if any(step.is_vector for step in record.results):
+        raise TypeError("a vectorised function returns numbers only: assign vectors to `out[:]`")
+    return record

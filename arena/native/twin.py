@@ -1,0 +1,231 @@
+"""An object's native twin: its fields laid out in memory, where compiled methods work on them."""
+
+import ctypes
+import functools
+import pickle
+import struct
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.native import cache
+from arena.native.layout import Kind, Layout, declared_numbers, field_names
+from arena.native.marks import CannotCompile
+from arena.native.reach import is_library, reach
+
+_CALL_PYTHON = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, ctypes.c_void_p).value
+_WITH_GIL = ctypes.PYFUNCTYPE(ctypes.c_ssize_t, ctypes.c_void_p)
+_WITHOUT_GIL = ctypes.CFUNCTYPE(ctypes.c_ssize_t, ctypes.c_void_p)
+_NUMBERS = {name: Kind(name) for name in ("bool", "int", "float", "int?", "float?")}
+_NUMBER_NAMES: dict[type, str] = {bool: "bool", int: "int", float: "float"}
+_CALL, _GENERATOR = Kind("call"), Kind("generator")
+
+
+class Link:
+    """Lets native code call an object's methods through pointers, without compiling them in.
+
+    So one compiled loop serves every player, and it cannot tell a plain player from a compiled one.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.twin: Twin | None = None
+        self._methods: dict[str, Callable[[], None]] = {}
+
+    def connect(self, target: Any, names: Sequence[str], native: bool, checked: bool) -> None:
+        """Point some of the names at `target`. The others must never be called."""
+        self.twin = Twin(target, names, checked) if native else None
+        self._methods = {name: getattr(target, name) for name in names}
+
+    @property
+    def calls_python(self) -> bool:
+        return self.twin.calls_python if self.twin else bool(self._methods)
+
+    def slots(self, name: str) -> tuple[int | None, int]:
+        if name not in self._methods:
+            return 0, 0
+        if self.twin:
+            return self.twin.code[name], self.twin.address
+        return _CALL_PYTHON, id(self._methods[name])
+
+
+class _Failure(ctypes.Structure):
+    """The start of numba's record of an exception."""
+
+    _fields_ = (("pickled", ctypes.c_void_p), ("size", ctypes.c_int32))
+
+
+def _address(array: np.ndarray) -> int:
+    return array.__array_interface__["data"][0]
+
+
+@functools.cache
+def _packer(layout: Layout) -> struct.Struct:
+    return struct.Struct("q" + layout.codes)  # the first slot is for a failure
+
+
+class Twin:
+    """Shares the object's arrays and generators; its numbers come back with `sync`.
+
+    `methods` take no argument. `checked` adds index checks. `sizes` are array lengths to compile in
+    as constants, which is faster and changes no result.
+    """
+
+    def __init__(
+        self, target: Any, methods: Sequence[str], checked: bool = False, sizes: Sequence[int] = ()
+    ) -> None:
+        self._owned: list[int] = []
+        self._target, self._methods, self._sizes = target, tuple(methods), sizes
+        self.calls_python = False
+        layout, values = self._flatten()
+        self.code = cache.machine_code(layout, self._methods, checked)
+        self._packer = _packer(layout)
+        self._slots = (ctypes.c_int64 * len(values))()
+        self.address = ctypes.addressof(self._slots)
+        self._packer.pack_into(self._slots, 0, *values)
+
+    def caller(self, method: str) -> Callable[[], int]:
+        """A function that runs the method, and returns 0 if it raised natively."""
+        prototype = _WITH_GIL if self.calls_python else _WITHOUT_GIL
+        return functools.partial(prototype(self.code[method]), self.address)
+
+    def failure(self) -> BaseException | None:
+        """The exception that a method of this twin raised, if any."""
+        if not self._slots[0]:
+            return None
+        record = _Failure.from_address(self._slots[0])
+        self._slots[0] = 0
+        kind, arguments, place = pickle.loads(ctypes.string_at(record.pickled, record.size))
+        error = (kind or Exception)(*(part for part in arguments if isinstance(part, str)))
+        if place and "numba" not in Path(place[1]).parts:
+            error.add_note(f"\n  {Path(place[1]).name}, line {place[2]}")
+        return error
+
+    def point(self, owner: Any, name: str, array: np.ndarray) -> None:
+        """Point a field at another contiguous array of the same dtype and dimensions."""
+        setattr(owner, name, array)
+        at = self._places[id(owner), name][2]
+        self._slots[at : at + 2 + array.ndim] = [_address(array), 0, *array.shape]
+
+    def sync(self) -> None:
+        """Copy numbers, and arrays that native code made, back into the object."""
+        values = self._packer.unpack_from(self._slots)
+        arrays = {(_address(array), array.shape): array for array in self._arrays}
+        for (_, name), (owner, kind, at) in self._places.items():
+            if kind.name in ("int", "float", "bool"):
+                value = bool(values[at]) if kind.name == "bool" else values[at]
+            elif kind.name in ("int?", "float?"):
+                value = values[at + 1] if values[at] else None
+            elif kind.reassigned:
+                data, shape = place = values[at], values[at + 2 : at + 2 + len(kind.shape)]
+                if place not in arrays:
+                    arrays[place] = np.empty(shape, kind.text)
+                    ctypes.memmove(_address(arrays[place]), data, arrays[place].nbytes)
+                value = arrays[place]
+            else:
+                continue
+            object.__setattr__(owner, name, value)
+
+    def snapshot(self) -> Callable[[], None]:
+        """Return a function that puts a twin that has not yet run back as it is now."""
+        slots = bytes(self._slots)
+        arrays = [(array, array.copy()) for array in self._arrays if array.flags.writeable]
+        generators = [(bits, bits.state) for bits in self._generators]
+
+        def restore() -> None:
+            self._release()
+            ctypes.memmove(self._slots, slots, len(slots))
+            for array, saved in arrays:
+                array[...] = saved
+            for bits, state in generators:
+                bits.state = state
+
+        return restore
+
+    def _release(self) -> None:
+        for at in self._owned:
+            if self._slots[at]:
+                cache.release_array(self._slots[at])
+                self._slots[at] = 0
+
+    def __del__(self) -> None:
+        if hasattr(self, "_slots"):
+            self._release()
+
+    def _flatten(self) -> tuple[Layout, list[Any]]:
+        self._places: dict[tuple[int, str], tuple[Any, Kind, int]] = {}
+        self._arrays: list[np.ndarray] = []
+        self._generators: list[np.random.BitGenerator] = []
+        values: list[Any] = [0]
+        return self._lay_out(self._target, frozenset(self._methods), frozenset(), values), values
+
+    def _lay_out(
+        self, owner: Any, wanted: frozenset[str], assigned: frozenset[str], values: list[Any]
+    ) -> Layout:
+        cls = type(owner)
+        reached = reach(cls, wanted)
+        names, assigned = frozenset(reached.names), assigned | reached.assigned
+        numbers = declared_numbers(cls)
+        fields: list[tuple[str, Kind | Layout]] = []
+        for name in field_names(owner):
+            if name not in names:
+                continue  # what native code never mentions may hold anything
+            if (id(owner), name) in self._places:
+                raise CannotCompile(f"one {cls.__name__} is held in two fields")
+            value, at = getattr(owner, name), len(values)
+            kind = self._kind(value, numbers.get(name), name in assigned, values)
+            if kind is not None:
+                self._places[id(owner), name] = owner, kind, at
+                fields.append((name, kind))
+            elif isinstance(value, Link):
+                self.calls_python |= value.calls_python
+                values += [slot for method in value.names for slot in value.slots(method)]
+                fields.append((name, Layout(Link, "", tuple((m, _CALL) for m in value.names))))
+            elif callable(value) or is_library(type(value).__module__):
+                raise CannotCompile(
+                    f"the field `{name}` of {cls.__name__} holds a {type(value).__name__}, and "
+                    "native code takes only numbers, contiguous arrays, a Generator and other players"
+                )
+            else:
+                fields.append((name, self._lay_out(value, names, assigned, values)))
+        return Layout(cls, reached.digest_with_lines, tuple(fields))
+
+    def _kind(
+        self, value: Any, declared: str | None, assigned: bool, values: list[Any]
+    ) -> Kind | None:
+        """Append the slots of a field that is not an object of its own, and return its kind."""
+        if isinstance(value, np.ndarray):
+            flags = value.flags
+            if not (value.ndim and flags.c_contiguous and value.dtype.kind in "biuf"):
+                return None
+            if assigned:
+                self._owned.append(len(values) + 1)
+            values += [_address(value), 0, *value.shape]
+            self._arrays.append(value)
+            shape: tuple[int | None, ...] = (None,) * value.ndim
+            if not assigned and value.ndim == 1 and len(value) in self._sizes:
+                shape = value.shape
+            return Kind("array", value.dtype.str, shape, flags.writeable, assigned)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if number := _NUMBER_NAMES.get(type(value)):
+            values.append(value)
+            return _NUMBERS["float" if declared == "float" else number]
+        if value is None and declared:
+            values += [0, 0]
+            return _NUMBERS[declared + "?"]
+        if isinstance(value, str):
+            return Kind("text", value)
+        if isinstance(value, np.random.Generator):
+            bits = value.bit_generator.ctypes
+            functions = bits.next_uint64, bits.next_uint32, bits.next_double
+            values += [bits.state_address, *map(_function_address, functions)]
+            self._generators.append(value.bit_generator)
+            return _GENERATOR
+        return None
+
+
+def _function_address(function: Any) -> int | None:
+    return ctypes.c_void_p.from_buffer(function).value

@@ -1,0 +1,109 @@
+"""Vector maths for players. Each helper is plain NumPy in a plain player, and fast in a compiled one."""
+
+import math
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.native.marks import natively, vectorised
+
+Vector: TypeAlias = NDArray[np.float64]
+
+
+def per_expert(start: float = 0.0) -> Any:
+    """An attrs field with one number for each expert."""
+    filled = attrs.Factory(lambda self: np.full(self.experts, float(start)), takes_self=True)
+    return attrs.field(init=False, default=filled)
+
+
+@vectorised
+def dot(a: Vector, b: Vector) -> float:
+    """The sum of products, such as what weights `a` pay on losses `b`."""
+    return (a * b).sum()
+
+
+@vectorised
+def least(values: Vector) -> float:
+    return values.min()
+
+
+@vectorised
+def largest(values: Vector) -> float:
+    return values.max()
+
+
+@vectorised
+def assign(out: Vector, values: Vector | float) -> None:
+    out[:] = values
+
+
+@vectorised
+def total(values: Vector) -> float:
+    return values.sum()
+
+
+def normalise(weights: Vector) -> Vector:
+    """Scale non-negative numbers, in place, to sum to 1. All zeros become uniform."""
+    mass = total(weights)
+    if mass == 0:
+        assign(weights, 1 / len(weights))
+    else:
+        weights /= mass
+    return weights
+
+
+def softmin(totals: Vector, eta: float, out: Vector) -> Vector:
+    """Fill `out` with weights ∝ exp(−η totals), for any η from 0 to infinity, and return it."""
+    lowest = least(totals)
+    if 0 < eta < math.inf and lowest < math.inf:
+        _exponential_weights(totals, lowest, eta, out)
+    elif eta == 0:
+        assign(out, 1 / len(out))
+    elif eta > 0:
+        _share_among_leaders(totals, lowest, out)
+    else:
+        raise ValueError("softmin needs a rate from 0 to infinity")
+    return out
+
+
+def softmin_among(totals: Vector, eta: float, awake: NDArray[np.bool_], out: Vector) -> Vector:
+    """`softmin` over the awake experts alone, however far behind a sleeper they are."""
+    _hide_sleepers(totals, awake, out)
+    return restrict(softmin(out, eta, out), awake)
+
+
+def restrict(weights: Vector, awake: NDArray[np.bool_]) -> Vector:
+    """Renormalise weights, in place, over the awake: uniformly if those hold no weight."""
+    _restrict(weights, awake)
+    return weights
+
+
+@vectorised
+def _fused_exponential_weights(totals: Vector, lowest: float, eta: float, out: Vector) -> None:
+    out[:] = np.exp(eta * (lowest - totals))
+    out *= 1 / out.sum()
+
+
+@natively(_fused_exponential_weights)
+def _exponential_weights(totals: Vector, lowest: float, eta: float, out: Vector) -> None:
+    with np.errstate(over="ignore"):  # a huge rate overflows to −inf, and its weight is rightly 0
+        _fused_exponential_weights(totals, lowest, eta, out)
+
+
+@vectorised
+def _share_among_leaders(totals: Vector, lowest: float, out: Vector) -> None:
+    out[:] = np.where(totals == totals, totals == lowest, math.nan)
+    out *= 1 / out.sum()
+
+
+@vectorised
+def _hide_sleepers(totals: Vector, awake: NDArray[np.bool_], out: Vector) -> None:
+    out[:] = np.where(awake, totals, math.inf)
+
+
+@vectorised
+def _restrict(weights: Vector, awake: NDArray[np.bool_]) -> None:
+    mass = (weights * awake).sum()
+    weights[:] = np.where(mass > 0, weights * awake, awake) / np.where(mass > 0, mass, awake.sum())

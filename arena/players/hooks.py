@@ -1,0 +1,23 @@
+"""The hooks that a plugin may implement. Each returns a dictionary from names to classes."""
+
+import pluggy
+
+hookimpl = pluggy.HookimplMarker("arena")
+_hookspec = pluggy.HookspecMarker("arena")
+
+HOOKS = {"learner": "arena_learners", "adversary": "arena_adversaries", "loss": "arena_losses"}
+
+
+@_hookspec
+def arena_learners() -> dict[str, type] | None:
+    """Classes with `predict`, and `update` or `observe`."""
+
+
+@_hookspec
+def arena_adversaries() -> dict[str, type] | None:
+    """Classes with `choose`, or `deal`, or `advise` and `outcome`, or `deal_forecasts`."""
+
+
+@_hookspec
+def arena_losses() -> dict[str, type] | None:
+    """Classes with `value`, and perhaps `gradient` and `combine`."""

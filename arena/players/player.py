@@ -1,0 +1,185 @@
+"""A class together with its parameters: everything needed to seat a fresh player at a game."""
+
+import functools
+import hashlib
+import inspect
+import re
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput, Forfeit, Unfit
+from arena.native.reach import Reach
+from arena.players.contract import has_method
+from arena.players.specs import Spec
+from arena.wording import describe_error, fold, suggestion
+
+# What the engine fills in, when a constructor names it.
+FIXTURES = {
+    "learner": ("experts", "rounds", "rng"),
+    "adversary": ("experts", "rounds", "rng", "learner", "loss", "loss_range", "outcome_range"),
+    "loss": ("dimension",),
+}
+_ACCEPTED: dict[str, tuple[type, ...]] = {
+    "float": (float, int),
+    "int": (int,),
+    "bool": (bool,),
+    "str": (str,),
+    "Path": (str,),
+    "None": (type(None),),
+}
+
+
+@functools.cache
+def constructor_parameters(cls: type) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(cls).parameters.values()
+    return {p.name: p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+@functools.cache
+def fixtures_of(cls: type, kind: str) -> tuple[str, ...]:
+    """A `learner` that has a default is no fixture, but the name of a second learner."""
+    return tuple(
+        name
+        for name, parameter in constructor_parameters(cls).items()
+        if name in FIXTURES[kind] and (name != "learner" or parameter.default is parameter.empty)
+    )
+
+
+def parameters_of(cls: type, kind: str) -> dict[str, inspect.Parameter]:
+    """What a user may set in a name such as "ewa(eta=0.1)"."""
+    fixtures = fixtures_of(cls, kind)
+    return {name: p for name, p in constructor_parameters(cls).items() if name not in fixtures}
+
+
+def stream(seed: int, *names: object) -> np.random.Generator:
+    """Random numbers that depend on the seed and these names alone."""
+    key = [zlib.crc32(str(name).encode()) for name in names]
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
+
+
+@attrs.frozen(eq=False)
+class Player:
+    kind: str  # "learner", "adversary" or "loss"
+    label: str
+    cls: type
+    parameters: Mapping[str, Any] = attrs.Factory(dict)
+    file: str = ""  # the plugin file that it came from
+
+    def __str__(self) -> str:
+        return f"{self.label} ({Path(self.file).name})" if self.file else self.label
+
+    def has(self, method: str) -> bool:
+        return has_method(self.cls, method)
+
+    def wants(self, fixture: str) -> bool:
+        return fixture in fixtures_of(self.cls, self.kind)
+
+    @property
+    def is_bandit(self) -> bool:
+        return self.kind == "learner" and not self.has("update")
+
+    @property
+    def is_random(self) -> bool:
+        return self.wants("rng") or self.is_bandit or any(p.is_random for p in self.partners)
+
+    @property
+    def partners(self) -> list["Player"]:
+        return [value for value in self.parameters.values() if isinstance(value, Player)]
+
+    @property
+    def data_files(self) -> dict[str, str]:
+        """The parameters that name a file, whose contents therefore decide the results."""
+        return {
+            name: value
+            for name, value in self.parameters.items()
+            if isinstance(value, str) and value and Path(value).is_file()
+        }
+
+    def fingerprint(self) -> str:
+        """Changes with the player's code, all that the code reaches, its parameters and its data."""
+        members = frozenset(name for name in dir(self.cls) if name[:2] != "__")
+        builders = {"__init__", "__attrs_post_init__", "__post_init__"}
+        parts = {**self.parameters, "": Reach.of(self.cls, members | builders).digest}
+        for name, value in self.parameters.items():
+            if isinstance(value, Player):
+                parts[name] = value.fingerprint()
+        for name, path in self.data_files.items():
+            with Path(path).open("rb") as file:
+                parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+
+    def build(self, seed: int = 0, **fixtures: Any) -> Any:
+        """A fresh instance. A fixture that is None keeps its default, or else the game is unfit."""
+        arguments = dict(self.parameters)
+        for name, value in self.parameters.items():
+            if isinstance(value, Player):
+                arguments[name] = functools.partial(value.build, seed, rounds=fixtures["rounds"])
+        for name in fixtures_of(self.cls, self.kind):
+            parameter = constructor_parameters(self.cls)[name]
+            if name == "rng":
+                arguments[name] = stream(seed, self.kind, self.cls.__name__, fixtures["experts"])
+            elif fixtures.get(name) is not None:
+                arguments[name] = fixtures[name]
+            elif parameter.default is parameter.empty:
+                if name in ("rounds", "loss"):
+                    needs = "to know the number of rounds" if name == "rounds" else "a loss"
+                    raise Unfit(f"{self} does not fit this game: it needs {needs}")
+                arguments[name] = None
+        try:
+            return self.cls(**arguments)
+        except Unfit as reason:
+            raise Unfit(f"{self} does not fit this game: {reason}") from None
+        except ValueError as error:
+            raise BadInput(f"{self}: {error}") from error
+        except (Exception, SystemExit) as error:
+            message = f"{self} could not be set up: {describe_error(error)}"
+            raise Forfeit(message, self.kind) from error
+
+
+def bind(spec: Spec, cls: type, kind: str, learner: Callable[[str], Player]) -> dict[str, Any]:
+    """Match a spec's values to the parameters of `cls`, and check their types."""
+    known = parameters_of(cls, kind)
+    if len(spec.positional) > len(known):
+        raise BadInput(f"{spec.name} takes {', '.join(known) or 'no parameters'}")
+    values = dict(zip(known, spec.positional, strict=False))
+    by_fold = {fold(name): name for name in known}
+    for given, value in spec.named.items():
+        if given in fixtures_of(cls, kind):
+            raise BadInput(f"{spec.name}: `{given}` is the game's to set, not a parameter")
+        if fold(given) not in by_fold:
+            raise BadInput(f"{spec.name} has no parameter {given}. {suggestion(given, known)}")
+        if by_fold[fold(given)] in values:
+            raise BadInput(f"{spec.name}: {given} is given twice")
+        values[by_fold[fold(given)]] = value
+    for name, parameter in known.items():
+        if name == "learner":
+            values[name] = learner(values.get(name, parameter.default))
+        elif name in values:
+            values[name] = _typed(values[name], parameter, spec.name)
+        elif parameter.default is parameter.empty:
+            raise BadInput(
+                f"{spec.name} needs a value for `{name}`: write {spec.name}({name}=...). arena "
+                f"itself fills in only {', '.join(FIXTURES[kind])}."
+            )
+    return values
+
+
+def _typed(value: Any, parameter: inspect.Parameter, owner: str) -> Any:
+    annotation = parameter.annotation
+    if annotation is parameter.empty and type(parameter.default) in (int, float):
+        annotation = int | float
+    words = re.findall(r"[\w.]+", getattr(annotation, "__name__", None) or str(annotation))
+    words = [word.rpartition(".")[2] for word in words]
+    if not set(words) <= _ACCEPTED.keys():
+        return value
+    if not any(type(value) in _ACCEPTED[word] for word in words):
+        raise BadInput(f"{owner}: {parameter.name} must be {' or '.join(words)}, not {value!r}")
+    if type(value) is int and "int" not in words:
+        return float(str(value))  # by way of text, a huge integer becomes inf and not an error
+    return value

@@ -1,0 +1,141 @@
+"""Finds plugins, through entry points and files, and turns names into players."""
+
+import functools
+import sys
+from collections.abc import Iterable, Iterator
+from importlib import metadata
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import attrs
+import pluggy
+
+from arena.errors import BadInput
+from arena.players import hooks
+from arena.players.contract import check_contract
+from arena.players.player import Player, bind
+from arena.players.sources import PluginFile
+from arena.players.specs import Spec, parse_spec
+from arena.wording import describe_error, fold, suggestion
+
+# A name, a class, or a (class, parameters) pair.
+PlayerLike: TypeAlias = str | type | tuple[type, dict[str, Any]] | Player
+
+
+@attrs.frozen
+class Entry:
+    """One name that a plugin claims."""
+
+    kind: str
+    name: str
+    cls: type
+    origin: str  # a distribution's name, or a file's without ".py"
+    version: str = ""
+    file: str = ""
+
+    @property
+    def summary(self) -> str:
+        return (self.cls.__doc__ or "").strip().partition("\n")[0]
+
+
+def _claims(plugin: ModuleType, **origin: str) -> Iterator[Entry]:
+    """Each plugin gets a manager of its own, so that a faulty one takes no other with it."""
+    manager = pluggy.PluginManager("arena")
+    manager.add_hookspecs(hooks)
+    for name in filter(lambda name: name.startswith("arena_"), dir(plugin)):
+        if not callable(getattr(plugin, name)):
+            continue
+        if name not in hooks.HOOKS.values():
+            raise BadInput(f"arena has no hook {name}. {suggestion(name, hooks.HOOKS.values())}")
+        if manager.parse_hookimpl_opts(plugin, name) is None:
+            raise BadInput(f"{name} needs the line @arena.hookimpl above it")
+    manager.register(plugin)
+    manager.check_pending()
+    for kind, hook in hooks.HOOKS.items():
+        for claimed in getattr(manager.hook, hook)():
+            if not isinstance(claimed, dict):
+                raise BadInput(f'{hook} must return a dictionary, such as {{"name": Class}}')
+            for name, cls in claimed.items():
+                if not isinstance(name, str) or ":" in name or parse_spec(name).name != name:
+                    raise BadInput(f"{name!r} cannot be a name: use letters, digits and hyphens")
+                check_contract(cls, kind)
+                yield Entry(kind, name, cls, **origin)
+
+
+def _reason(error: BaseException) -> str:
+    expected = isinstance(error, BadInput | pluggy.PluginValidationError)
+    return str(error) if expected else describe_error(error)
+
+
+@functools.cache
+def _installed() -> tuple[tuple[Entry, ...], tuple[str, ...]]:
+    entries: list[Entry] = []
+    faults = []
+    for point in metadata.entry_points(group="arena"):
+        about = point.dist.metadata  # type: ignore[union-attr]
+        try:
+            entries += list(_claims(point.load(), origin=about["Name"], version=about["Version"]))
+        except (Exception, SystemExit) as error:
+            faults.append(f"plugin {point.name} ({about['Name']}) failed to load: {_reason(error)}")
+            print(faults[-1], file=sys.stderr)
+    return tuple(entries), tuple(faults)
+
+
+class Registry:
+    """The installed plugins, and those in the given files."""
+
+    def __init__(self, plugins: Iterable[str | Path | PluginFile] = ()) -> None:
+        entries, self.faults = _installed()
+        self.entries = list(entries)
+        given = [plugins] if isinstance(plugins, str | Path) else plugins
+        read = [file if isinstance(file, PluginFile) else PluginFile.read(file) for file in given]
+        self.files = list({file.digest: file for file in read}.values())
+        for file in self.files:
+            module = file.load()
+            try:
+                claims = list(_claims(module, origin=Path(file.path).stem, file=file.path))
+            except Exception as error:
+                raise BadInput(f"{file.path} failed to load: {_reason(error)}") from error
+            if not claims:
+                raise BadInput(
+                    f"{file.path} registers no player. It needs a hook such as:\n"
+                    '  @arena.hookimpl\n  def arena_learners():\n      return {"name": Class}'
+                )
+            self.entries += claims
+
+    def of_kind(self, kind: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == kind]
+
+    def find(self, kind: str, name: str) -> Entry:
+        """The one entry with this name, which may be written `origin:name`."""
+        origin, _, bare = fold(name).rpartition(":")
+        named = [e for e in self.entries if fold(e.name) == bare and origin in ("", fold(e.origin))]
+        found = list({entry.cls: entry for entry in named if entry.kind == kind}.values())
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = " or ".join(f"{entry.origin}:{entry.name}" for entry in found)
+            raise BadInput(f"{len(found)} plugins claim the name {name}. Write {choices}.")
+        if named:
+            raise BadInput(f"{name} is no {kind}: `arena list` shows it as {named[0].kind}")
+        if name.endswith(".py"):
+            raise BadInput(f"{name} is a file: pass it with --plugin, and name the {kind} in it")
+        near = suggestion(name, [entry.name for entry in self.of_kind(kind)])
+        raise BadInput("\n".join([f"no {kind} is named {name}. {near}", *self.faults]))
+
+    def player(self, kind: str, given: PlayerLike) -> Player:
+        if isinstance(given, Player):
+            return given
+        if isinstance(given, str):
+            spec, label = parse_spec(given), given.strip()
+            entry = self.find(kind, spec.name)
+            cls, file = entry.cls, entry.file
+        else:
+            cls, named = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
+            check_contract(cls, kind)
+            spec, file = Spec(cls.__name__, (), named), ""
+            shown = ", ".join(f"{name}={value!r}" for name, value in named.items())
+            label = f"{cls.__name__}({shown})" if named else cls.__name__
+        parameters = bind(spec, cls, kind, functools.partial(self.player, "learner"))
+        return Player(kind, label, cls, parameters, file)

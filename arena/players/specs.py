@@ -1,0 +1,58 @@
+"""Reads names such as "ewa(eta=0.1)". They hold literals only, and are never evaluated."""
+
+import ast
+import math
+import re
+import warnings
+from typing import Any, NamedTuple
+
+from arena.errors import BadInput
+
+_SPEC = re.compile(r"\s*([^\s(),=]+)\s*(\(.*\))?\s*", re.DOTALL)
+_WORDS = {"inf": math.inf, "infinity": math.inf, "true": True, "false": False, "none": None}
+_LONGEST = 10_000
+
+
+class Spec(NamedTuple):
+    name: str
+    positional: tuple[Any, ...]
+    named: dict[str, Any]
+
+
+def parse_spec(text: str) -> Spec:
+    unreadable = (
+        f"cannot read {text[:200]!r}: write a name and perhaps parameters, as in ewa(eta=0.1)"
+    )
+    found = _SPEC.fullmatch(text) if len(text) <= _LONGEST else None
+    if not found:
+        raise BadInput(unreadable)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # A backslash is a Windows path's, not an escape.
+            call = ast.parse("f" + (found[2] or "()").replace("\\", "\\\\"), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise BadInput(f"{unreadable}. Text, such as a file's name, goes in quotes.") from None
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+        raise BadInput(unreadable)
+    named = {keyword.arg or "": _literal(keyword.value, text) for keyword in call.keywords}
+    if "" in named or len(named) < len(call.keywords):
+        raise BadInput(f"{text}: name each parameter once")
+    return Spec(found[1], tuple(_literal(node, text) for node in call.args), named)
+
+
+def _literal(node: ast.expr, text: str) -> Any:
+    match node:
+        case ast.Constant(value=bool() | int() | float() | str() | None as value):
+            return value
+        case ast.Name(id=word) if word.lower() in _WORDS:
+            return _WORDS[word.lower()]
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=ast.Constant() | ast.Name()):
+            number = _literal(node.operand, text)
+            if isinstance(number, int | float):
+                return -number if isinstance(sign, ast.USub) else number
+        case ast.Tuple(elts=items) | ast.List(elts=items):
+            return tuple(_literal(item, text) for item in items)
+    raise BadInput(
+        f"{text}: a parameter is a number, inf, true, false, none, text in quotes or a list of "
+        "these. Arithmetic is not evaluated, and a shell needs quotes around the whole name."
+    )

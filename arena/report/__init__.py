@@ -1,0 +1,1 @@
+"""Shows results: terminal tables, exports, charts and the HTML page."""

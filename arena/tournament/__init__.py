@@ -1,0 +1,1 @@
+"""Many games: their schedule, the workers that play them, their store and the leaderboard."""

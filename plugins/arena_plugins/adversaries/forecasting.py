@@ -1,0 +1,3 @@
+"""Adversaries that choose forecasts and outcomes."""
+
+FORECASTING: dict[str, type] = {}

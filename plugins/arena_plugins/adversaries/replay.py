@@ -1,0 +1,80 @@
+"""Plays a table from a file."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+
+
+def read_once(file: str, **options: Any) -> Any:
+    """Read a table, unless this process has already read the same bytes."""
+    try:
+        with Path(file).open("rb") as opened:
+            digest = hashlib.file_digest(opened, "sha256").digest()
+    except OSError as error:
+        raise ValueError(f"cannot read {file}: {error.strerror}") from None
+    return _read(file, digest, **options)
+
+
+@functools.lru_cache(maxsize=4)
+def _read(file: str, digest: bytes, **options: Any) -> Any:
+    table = arena.read_table(file, **options)
+    if not len(table):
+        raise ValueError(f"{file} has no rows")
+    return table
+
+
+@attrs.define(eq=False)
+class Replay:
+    """Plays the losses in a CSV or Excel file, with a column for each expert and a row a round.
+
+    The game takes its size from the file. The other parameters settle what a file leaves in doubt.
+    """
+
+    file: str
+    loss_range: tuple[float, float] | None
+    time: str | None = None
+    ignore: tuple[str, ...] = ()
+    decimal: str | None = None
+    dates: str | None = None
+    order: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    table: Any = attrs.field(init=False)
+    dealt: int = attrs.field(init=False, default=0)
+
+    def __attrs_post_init__(self) -> None:
+        options = ("time", "ignore", "decimal", "dates", "order", "sheet", "encoding")
+        self.table = read_once(self.file, **{name: getattr(self, name) for name in options})
+        losses, (low, high) = self.table.values, self.loss_range or (-1e150, 1e150)
+        if not (low <= losses.min() and losses.max() <= high):
+            row, expert = np.argwhere(~((losses >= low) & (losses <= high)))[0]
+            place, loss = self.table.place(row, expert), losses[row, expert]
+            if np.isnan(loss):
+                raise ValueError(f"{place} is blank, and every expert needs a loss in every round")
+            raise ValueError(
+                f"{place}: the loss {loss:g} in round {row + 1} is outside [{low:g}, {high:g}]. "
+                "Declare the range with loss_range=(low, high) or --loss-range LOW,HIGH, or "
+                "declare that there is none."
+            )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.table.names), len(self.table)
+
+    @property
+    def expert_names(self) -> tuple[str, ...]:
+        return self.table.names
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes
+
+    def deal(self, count: int) -> np.ndarray:
+        self.dealt += count
+        return self.table.values[self.dealt - count : self.dealt]

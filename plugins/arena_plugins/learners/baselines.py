@@ -1,0 +1,62 @@
+"""The two ends of exponential weights: rate 0 and rate infinity."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert, softmin, softmin_among
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Uniform:
+    """The same weight on every expert, always.
+
+    Regret is at most (1 − 1/N) t, and can be that.
+    """
+
+    needs_range: ClassVar = False
+    takes_infinity: ClassVar = True
+    totals_only: ClassVar = True
+
+    experts: int
+    weights: Vector = per_expert()
+
+    def predict(self) -> Vector:
+        self.weights[:] = 1 / self.experts
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        pass
+
+    def bound(self, t: int) -> float:
+        return (1 - 1 / self.experts) * t
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class FollowTheLeader:
+    """Follow the leader: share all the weight among the experts with the least total loss.
+
+    Hard to beat on easy data, but its regret can grow linearly, so it has no bound.
+    """
+
+    needs_range: ClassVar = False
+    takes_infinity: ClassVar = True
+    totals_only: ClassVar = True
+
+    experts: int
+    totals: Vector = per_expert()
+    weights: Vector = per_expert()
+
+    def predict(self) -> Vector:
+        return softmin(self.totals, math.inf, out=self.weights)
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.totals, math.inf, awake, out=self.weights)
+
+    def update(self, losses: Vector) -> None:
+        self.totals += losses

@@ -1,0 +1,135 @@
+"""Exponential weights, at a rate that is fixed, restarted or decaying."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert, softmin, softmin_among
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Ewa:
+    """Exponentially weighted average (Hedge), tuned to the horizon unless given a rate.
+
+    p ∝ exp(−η L), where L holds the experts' total losses. Regret is at most ln N / η + η t / 8.
+    The tuned rate η = √(8 ln N / T) makes that √(T ln N / 2) at the horizon T.
+    """
+
+    takes_infinity: ClassVar = True
+    totals_only: ClassVar = True
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = None
+    rate: float = attrs.field(init=False)
+    totals: Vector = per_expert()
+    weights: Vector = per_expert()
+
+    @rate.default
+    def _given_or_tuned(self) -> float:
+        if self.eta is None:
+            if self.rounds is None:
+                raise arena.Unfit("with no horizon to tune to it needs a rate, as in ewa(eta=0.1)")
+            return math.sqrt(8 * math.log(self.experts) / self.rounds)
+        if not self.eta >= 0:
+            raise ValueError(f"eta must be from 0 to inf, not {self.eta}")
+        return self.eta
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is None
+
+    def predict(self) -> Vector:
+        return softmin(self.totals, self.rate, out=self.weights)
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.totals, self.rate, awake, out=self.weights)
+
+    def update(self, losses: Vector) -> None:
+        self.totals += losses
+
+    def add_expert(self, total: float = 0.0) -> None:
+        self.experts += 1
+        self.totals, self.weights = np.append(self.totals, total), np.append(self.weights, 0.0)
+
+    def bound(self, t: int) -> float:
+        if self.rate == 0:
+            return (1 - 1 / self.experts) * t
+        return math.log(self.experts) / self.rate + self.rate * t / 8
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Doubling:
+    """The doubling trick: tuned EWA, started afresh in rounds 1, 2, 4, 8, …
+
+    It needs no horizon, and pays for that with a factor below √2 / (√2 − 1) in the bound.
+    """
+
+    experts: int
+    period: int = attrs.field(init=False, default=1)
+    played: int = attrs.field(init=False, default=0)
+    totals: Vector = per_expert()
+    weights: Vector = per_expert()
+
+    def rate(self) -> float:
+        return math.sqrt(8 * math.log(self.experts) / self.period)
+
+    def predict(self) -> Vector:
+        return softmin(self.totals, self.rate(), out=self.weights)
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.totals, self.rate(), awake, out=self.weights)
+
+    def update(self, losses: Vector) -> None:
+        self.totals += losses
+        self.played += 1
+        if self.played == self.period:
+            self.period, self.played = 2 * self.period, 0
+            self.totals[:] = 0.0
+
+    def bound(self, t: int) -> float:
+        return (math.sqrt(2 * t) - 1) / (math.sqrt(2) - 1) * math.sqrt(math.log(self.experts) / 2)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class AnytimeEwa:
+    """Exponential weights with a rate that decays, so the horizon need not be known.
+
+    In round t, p ∝ exp(−η L) with η = √(c ln N / t). The default c = 4 has the least bound, √(t ln N).
+    """
+
+    totals_only: ClassVar = True
+
+    experts: int
+    c: float = 4.0
+    played: int = attrs.field(init=False, default=0)
+    totals: Vector = per_expert()
+    weights: Vector = per_expert()
+
+    def __attrs_post_init__(self) -> None:
+        if not 0 < self.c < math.inf:
+            raise ValueError(f"c must be positive and finite, not {self.c}")
+
+    def rate(self) -> float:
+        return math.sqrt(self.c * math.log(self.experts) / (self.played + 1))
+
+    def predict(self) -> Vector:
+        return softmin(self.totals, self.rate(), out=self.weights)
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.totals, self.rate(), awake, out=self.weights)
+
+    def update(self, losses: Vector) -> None:
+        self.totals += losses
+        self.played += 1
+
+    def bound(self, t: int) -> float:
+        return (1 / math.sqrt(self.c) + math.sqrt(self.c) / 4) * math.sqrt(
+            t * math.log(self.experts)
+        )
