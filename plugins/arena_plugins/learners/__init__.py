@@ -2,6 +2,8 @@ import arena
 from arena_plugins.learners.adahedge import AdaHedge
 from arena_plugins.learners.baselines import FollowTheLeader, Uniform
 from arena_plugins.learners.ewa import AnytimeEwa, Doubling, Ewa
+from arena_plugins.learners.fixed_share import FixedShare
+from arena_plugins.learners.mlpoly import MlPoly
 
 
 @arena.hookimpl
@@ -13,4 +15,6 @@ def arena_learners() -> dict[str, type]:
         "doubling": Doubling,
         "anytime-ewa": AnytimeEwa,
         "adahedge": AdaHedge,
+        "fixed-share": FixedShare,
+        "mlpoly": MlPoly,
     }

@@ -1,0 +1,88 @@
+"""Exponential weights that track a best expert who changes."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert, softmin, softmin_among
+from arena_plugins.learners.common import horizon, over, parameter, uniform_weights
+
+UNTUNED = "fixed-share(eta=0.1, alpha=0.01)"
+
+
+@arena.vectorised
+def _update_and_share(weights: Vector, factors: Vector, alpha: float) -> None:
+    weights *= factors
+    weights[:] = alpha / len(weights) + (1 - alpha) * (weights / weights.sum())
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class FixedShare:
+    """Exponential weights that share out a little weight each round, and so can change their mind.
+
+    v ∝ p exp(−η l), then p = α/N + (1 − α) v (Herbster and Warmuth, 1998, in the uniform-mixing form
+    of Bousquet and Warmuth, 2002). Against the best sequence of experts with m switches, regret is
+    at most K / η + η t / 8, where K = ln N + m ln(N/α) − (t − 1 − m) ln(1 − α + α/N). Unless given,
+    α = m / (T − 1) and η = √(8 K / T), for m = `switches`.
+    """
+
+    takes_infinity: ClassVar = True
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = parameter(None, 0)
+    alpha: float | None = parameter(None, 0, 1)
+    switches: int = parameter(2, 0)
+    share: float = attrs.field(init=False)
+    rate: float = attrs.field(init=False)
+    totals: Vector = per_expert()  # with no share, weights may underflow and yet must recover
+    weights: Vector = uniform_weights()
+    scratch: Vector = per_expert()
+
+    def __attrs_post_init__(self) -> None:
+        if self.alpha is None:
+            self.share = min(1.0, self.switches / max(1, horizon(self.rounds, UNTUNED) - 1))
+        else:
+            self.share = self.alpha
+        if self.eta is None:
+            rounds = horizon(self.rounds, UNTUNED)
+            self.rate = math.sqrt(
+                8 * self.cost(rounds, self.switches if self.share else 0) / rounds
+            )
+        else:
+            self.rate = self.eta
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is None
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        if self.share > 0:
+            return self.weights
+        return softmin_among(self.totals, self.rate, awake, out=self.scratch)
+
+    def update(self, losses: Vector) -> None:
+        if self.share > 0:
+            _update_and_share(self.weights, softmin(losses, self.rate, self.scratch), self.share)
+        else:
+            self.totals += losses
+            softmin(self.totals, self.rate, out=self.weights)
+
+    def cost(self, t: int, switches: int) -> float:
+        """K: minus the log of the prior weight of a sequence with this many switches."""
+        n, m = self.experts, min(switches, t - 1)
+        switch = math.log(over(n, self.share)) if m else 0.0
+        return math.log(n) + m * switch - (t - 1 - m) * math.log1p(self.share / n - self.share)
+
+    def shifting_bound(self, t: int, switches: int) -> float:
+        return over(self.cost(t, switches), self.rate) + self.rate * t / 8
+
+    def bound(self, t: int) -> float:
+        return self.shifting_bound(t, 0)

@@ -1,0 +1,71 @@
+"""Polynomial weights, with a rate for each expert."""
+
+import math
+import sys
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, normalise, per_expert
+from arena_plugins.learners.common import instant_regrets, uniform_weights
+
+
+@arena.vectorised
+def _add_round(regrets: Vector, squares: Vector, weights: Vector, losses: Vector) -> float:
+    r = instant_regrets(weights, losses)
+    regrets += r
+    squares += r * r
+    return (r * r).max()
+
+
+@arena.vectorised
+def _weigh(regrets: Vector, squares: Vector, offset: float, out: Vector) -> None:
+    out[:] = np.maximum(regrets, 0.0) / (offset + squares)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class MlPoly:
+    """ML-Poly: weights in proportion to regret, damped by each expert's own variance.
+
+    p ∝ R⁺ / (B + V), where R sums the regrets r against each expert and V their squares (Gaillard,
+    Stoltz and van Erven, 2014). B is the largest r² so far, as in R's opera package, so that the
+    units of the losses do not matter. `scale_free=False` gives the paper's B = 1, which needs a
+    range and has the bound √(N (1 + ln(1 + t)) (1 + t)).
+    """
+
+    experts: int
+    scale_free: bool = True
+    largest_square: float = attrs.field(init=False, default=sys.float_info.min)  # never 0
+    regrets: Vector = per_expert()
+    squares: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    @property
+    def needs_range(self) -> bool:
+        return not self.scale_free
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        square = _add_round(self.regrets, self.squares, self.weights, losses)
+        self.largest_square = max(self.largest_square, square)
+        self.reweigh()
+
+    def reweigh(self) -> None:
+        offset = self.largest_square if self.scale_free else 1.0
+        _weigh(self.regrets, self.squares, offset, self.weights)
+        normalise(self.weights)
+
+    def add_expert(self, total: float = 0.0) -> None:
+        self.experts += 1
+        self.regrets, self.squares = np.append(self.regrets, 0.0), np.append(self.squares, 0.0)
+        self.weights = np.empty(self.experts)
+        self.reweigh()
+
+    def bound(self, t: int) -> float:
+        if self.scale_free:
+            return math.inf
+        return math.sqrt(self.experts * (1 + math.log(1 + t)) * (1 + t))
