@@ -28,18 +28,21 @@ def find_header(
     if not filled:
         raise BadInput(f"{path} is empty.")
     narrow = all(sum(map(bool, rows[i])) == 1 for i in filled)
-    start = next((i for i in filled if _is_data(rows[i], narrow)), len(rows))
-    reach = _reach(rows[start]) if start < len(rows) else max(map(_reach, rows))
-    wanted = {fold(name) for name in asked}
+    wanted = {fold(name) for name in asked if header or not is_value(name)}
 
     def is_asked_for(i: int) -> bool:
         return any(fold(cell) in wanted for cell in rows[i])
+
+    earliest = next(filter(is_asked_for, filled), 0) if wanted else 0
+    start = next((i for i in filled if i >= earliest and _is_data(rows[i], narrow)), len(rows))
+    reach = _reach(rows[start]) if start < len(rows) else max(map(_reach, rows))
 
     def likeness(i: int) -> tuple[int, ...]:
         words = set(filter(is_word, rows[i]))
         has_time = any(kind_of(word) in TIME_KINDS for word in words)
         set_apart = i > 0 and not any(rows[i - 1]) and rows[i] not in rows[:i]
-        return is_asked_for(i), len(words) + has_time, set_apart, -i
+        is_comment = rows[i][0].startswith("# ")
+        return is_asked_for(i), not is_comment, len(words) + has_time, set_apart, -i
 
     wide = [i for i in filled if i < start and (2 * _reach(rows[i]) > reach or is_asked_for(i))]
     best = max(wide, key=likeness, default=None)

@@ -7,6 +7,9 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.tables import columns, times
+from arena.tables.columns import as_list
+from arena.tables.derived import without_derived
+from arena.tables.experts import find_experts
 from arena.tables.header import find_header, is_word
 from arena.tables.numbers import parse_columns, settle_decimal
 from arena.tables.rows import Parsed, find_rounds
@@ -16,8 +19,6 @@ from arena.tables.table import Table, listed, option, rows_named
 from arena.tables.texts import Texts, take
 from arena.tables.words import BLANKS
 from arena.tables.write import unescaped
-
-_SAMPLE_ROWS = 1000
 
 
 def read_table(
@@ -45,19 +46,21 @@ def read_table(
     decimal = _one_of("decimal", {"point": ".", "comma": ","}.get(decimal or "", decimal), ".", ",")
     dates = _one_of("dates", dates, *times.DATES)
     order = _one_of("order", order, *times.ORDERS)
-    ignore, experts = _names(ignore), _names(experts)
+    ignore, experts = as_list(ignore), as_list(experts)
     notes: list[str] = []
 
     data, separator = load(path, encoding, sheet, decimal, notes)
     head = split_head(path, data, separator, lone_commas_split=not header and decimal != ",")
-    top, has_header = find_header(path, head.rows, _names(target) + _names(time) + experts, header)
+    top, has_header = find_header(
+        path, head.rows, as_list(target) + as_list(time) + experts, header
+    )
     if above := [i + 1 for i in range(top) if any(head.rows[i])]:
         notes.append(f"Skipped {rows_named(above)}, above the table.")
     names = [unescaped(name) for name in head.rows[top]] if has_header else []
     grid = split_body(path, data, head, top + has_header, names)
     del data
 
-    target_at, time_at, chosen, free = _roles(grid, target, time, experts, ignore)
+    target_at, time_at, chosen, free = columns.assign_roles(grid, target, time, experts, ignore)
     first = next(
         (i for i, c in enumerate(grid.columns) if grid.names[i] or c.null_count < len(c)), 0
     )
@@ -78,9 +81,9 @@ def read_table(
     ]
     rows = find_rounds(grid, clock, parts, target_at, notes)
     outcomes = None if target_at is None else columns.read_target(grid, parts[2], rows, decimal)
-    kept, values = _experts(grid, parts[:2], rows, chosen, first, has_header, decimal, skipped)
+    kept, values = find_experts(grid, parts[:2], rows, chosen, first, has_header, decimal, skipped)
     if not chosen and has_header:
-        kept, values = _without_derived(grid, kept, values, outcomes, first, skipped, notes)
+        kept, values = without_derived(grid, kept, values, outcomes, first, skipped, notes)
     columns.check_distinct(grid, kept)
     notes += _column_notes(grid, clock, skipped, decimal)
     if not kept:
@@ -95,6 +98,8 @@ def read_table(
         notes.append("The times are not all in order. No row was moved.")
         if instants is not None and instants.dtype == float:
             instants = None
+    if dates is None and clock.reads_two_ways():
+        instants = None
     step = -1 if order == "newest-first" else 1
     if step < 0:
         notes.append("The newest row is first, so the rows were read from the bottom up.")
@@ -124,29 +129,6 @@ def _one_of(name: str, value: str | None, *allowed: str) -> str | None:
     return value
 
 
-def _names(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
-
-
-def _roles(
-    grid: Grid, target: str | None, time: str | None, experts: list[str], ignore: list[str]
-) -> tuple[int | None, int | None, list[int], list[int]]:
-    """The columns given as the target, the time and the experts, and those with no role yet."""
-    roles: dict[int, str] = {}
-    given = {"the target": _names(target), "the time": _names(time), "an expert": experts}
-    for role, names in (given | {"one to ignore": ignore}).items():
-        for name in names:
-            if (other := roles.setdefault(columns.locate(grid, name), role)) != role:
-                raise BadInput(f"Column {name} cannot be both {other} and {role}.")
-    targets, time_columns, chosen = ([c for c in roles if roles[c] == role] for role in given)
-    free = [
-        column
-        for column, cells in enumerate(grid.columns)
-        if column not in roles and (grid.names[column] or cells.null_count < len(cells))
-    ]
-    return next(iter(targets), None), next(iter(time_columns), None), chosen, free
-
-
 def _samples(head: Head, start: int, wanted: list[int]) -> dict[int, list[str]]:
     """Each column's first cells that are not blank, from the rows that look like rounds."""
     rows = [row for row in head.rows[start:] if not all(is_word(cell) for cell in row if cell)][:25]
@@ -163,76 +145,6 @@ def _decimal(grid: Grid, numeric: list[int], commas_separate: bool) -> str | Non
             f"Give the decimal mark with {option('decimal', '.', ',')}.",
         )
     return decimal
-
-
-def _experts(
-    grid: Grid,
-    parts: list[Parsed],
-    rows: np.ndarray,
-    chosen: list[int],
-    first: int,
-    has_header: bool,
-    decimal: str | None,
-    skipped: dict[int, str],
-) -> tuple[list[int], np.ndarray]:
-    """The columns that hold numbers, and those numbers. The rest go into `skipped`."""
-    found = {}
-    for part in parts:
-        has_text = _rows_of(part.is_text, rows).any(axis=0)
-        for at, column in enumerate(part.columns):
-            why = (
-                None
-                if chosen
-                else columns.reason_to_skip(
-                    grid, part, at, rows, has_text[at], column == first, has_header
-                )
-            )
-            if why:
-                skipped[column] = why
-            elif has_text[at]:
-                other = f", or leave the column out with {option('ignore', grid.name(column))}"
-                row = rows[part.is_text[rows, at].argmax()]
-                raise columns.not_a_number(grid, row, column, decimal, other)
-            else:
-                found[column] = part.numbers[:, at]
-    kept = chosen or sorted(found)
-    numbers = parts[0].numbers
-    if found.keys() - set(parts[0].columns):
-        numbers = np.column_stack([found[column] for column in kept])
-    elif kept != parts[0].columns:
-        numbers = numbers.compress([column in found for column in parts[0].columns], axis=1)
-    return kept, _rows_of(numbers, rows)
-
-
-def _rows_of(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`array[rows]`, without a copy where the rows are one run."""
-    is_run = rows.size and rows[-1] - rows[0] + 1 == len(rows)
-    return array[rows[0] : rows[-1] + 1] if is_run else array.take(rows, axis=0)
-
-
-def _without_derived(
-    grid: Grid,
-    kept: list[int],
-    values: np.ndarray,
-    outcomes: np.ndarray | None,
-    first: int,
-    skipped: dict[int, str],
-    notes: list[str],
-) -> tuple[list[int], np.ndarray]:
-    """Drop the columns of numbers that count the rows or sum up the others."""
-    sample = values[:_SAMPLE_ROWS]
-    is_numeric = outcomes is not None and outcomes.dtype == float
-    beside = outcomes[:_SAMPLE_ROWS, None] if outcomes is not None and is_numeric else sample[:, :0]
-    counter = columns.counting_column(grid, kept, np.hstack([sample, beside]), first)
-    if counter is not None:
-        skipped[counter] = "it counts the rows"
-    rest = [column != counter for column in kept]
-    others = [column for column in kept if column != counter]
-    skipped |= columns.derived_columns(grid, others, sample[:, rest], beside, notes)
-    rest = [column not in skipped for column in kept]
-    if all(rest):
-        return kept, values
-    return [column for column in kept if column not in skipped], values.compress(rest, axis=1)
 
 
 def _column_notes(

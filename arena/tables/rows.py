@@ -1,5 +1,6 @@
 """Tell the rounds from the other rows: blank ones, units, footnotes, totals and averages."""
 
+import re
 from collections.abc import Sequence
 
 import attrs
@@ -9,9 +10,9 @@ from arena.errors import BadInput
 from arena.tables.numbers import MISTYPED
 from arena.tables.split import Grid
 from arena.tables.table import place, rows_named
-from arena.tables.texts import matches, take
+from arena.tables.texts import distinct, matches, take
 from arena.tables.times import Time
-from arena.tables.words import STATISTIC, TOTAL, fold
+from arena.tables.words import NO_NUMBER, STATISTIC, TOTAL, fold, outcomes_in
 
 
 @attrs.frozen(eq=False)
@@ -37,6 +38,8 @@ def find_rounds(
             has_number |= present.any(axis=1)
             numeric += [c for c, has in zip(part.columns, present.any(axis=0), strict=True) if has]
         is_round = timed | has_number
+        if time.readings is None and target is not None:
+            is_round |= _has_known_outcome(grid, target, is_round)
         remarks = _remarks(grid, time, is_round, numeric)
         is_round |= _filled(grid, np.flatnonzero(~is_round)) & ~remarks
         totals = _labelled_totals(grid, time, parts, is_round, timed, target)
@@ -65,6 +68,17 @@ def _matching(grid: Grid, rows: np.ndarray, columns: Sequence[int], pattern: str
     return found
 
 
+def _has_known_outcome(grid: Grid, target: int, is_round: np.ndarray) -> np.ndarray:
+    """Rows with a label that rounds or names have too. They are rounds with no expert awake."""
+    if is_round.all():
+        return is_round
+    labels, index = distinct(grid.columns[target])
+    outcomes = outcomes_in(grid.names)
+    known = np.array([fold(label) in outcomes for label in labels])
+    known[index[is_round]] = True
+    return (known & np.array([not re.match(NO_NUMBER, label.strip()) for label in labels]))[index]
+
+
 def _remarks(grid: Grid, time: Time, is_round: np.ndarray, numeric: list[int]) -> np.ndarray:
     """Rows of text that are no mistyped round: units, footnotes, headings and repeated headers."""
     others = np.flatnonzero(~is_round)
@@ -74,8 +88,9 @@ def _remarks(grid: Grid, time: Time, is_round: np.ndarray, numeric: list[int]) -
     inside = inside[(inside > rounds[0]) & (inside < rounds[-1])] if rounds.size else inside[:0]
     if time.readings is None and time.columns:  # labels as times: a round with nothing but that
         wordy[inside[~_filled(grid, inside, numeric)[inside]]] = False
-    under_numbers = _filled(grid, inside, numeric[1:] if numeric[:1] == [0] != numeric else numeric)
-    for row in np.flatnonzero(under_numbers):
+    # Between rounds, text in a column of numbers is a typo, unless it is a heading or the header.
+    beside_heading = [column for column in numeric if column > 0] or numeric
+    for row in np.flatnonzero(_filled(grid, inside, beside_heading)).tolist():
         wordy[row] = all(fold(grid.cell(row, c)) == fold(grid.names[c]) for c in numeric)
     return wordy
 

@@ -29,7 +29,7 @@ def load(
         csv.writer(text).writerows([_spelt(cell, decimal) for cell in row] for row in rows)
         return text.getvalue().encode(), ","
     if encoding or not data.isascii():
-        data = _decoded(path, data, encoding or "utf-8").removeprefix("\ufeff").encode()
+        data = _decoded(path, data, encoding or "utf-8").replace("\ufeff", "").encode()
     if b"\0" in data[:4096]:
         raise BadInput(f"{path} is neither a workbook nor {encoding or 'utf-8'} text. {_ENCODINGS}")
     return data, None
@@ -77,7 +77,7 @@ def _sheet_rows(path: str, data: bytes, sheet: str | None, notes: list[str]) -> 
     _check_size(path, len(data), MAX_WORKBOOK_BYTES)
 
     def rows_of(name: str) -> list[list[Any]]:
-        cells = book.get_sheet_by_name(name)
+        cells = book.get_sheet_by_name(name, load_merged_cells=False)
         bottom, right = cells.end or (0, 0)
         if (bottom + 1) * (right + 1) > MAX_SHEET_CELLS:
             raise BadInput(

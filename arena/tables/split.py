@@ -11,6 +11,7 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.tables.header import is_value
+from arena.tables.numbers import is_number
 from arena.tables.table import place
 from arena.tables.texts import Arrow, contains, from_strings, in_threads, matches, take
 from arena.tables.words import BLANKS
@@ -78,6 +79,8 @@ def split_head(path: str, data: bytes, separator: str | None, lone_commas_split:
         for row in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
             if len(row) > MAX_COLUMNS:
                 raise BadInput(f"{path} has more than {MAX_COLUMNS:,} columns, the limit.")
+            if separator == " " and row[:1] == ["#"]:  # how numpy.savetxt marks its header
+                del row[0]
             rows.append([] if declared and not rows else [cell.strip() for cell in row])
             starts.append(position)
             filled += any(row)
@@ -92,6 +95,10 @@ def _separator(data: bytes, lone_commas_split: bool) -> str:
     """The one that leaves the fewest rows with another separator inside a word."""
     text = re.sub(r'"[^"]*"', "x", data[:_HEAD_BYTES].decode(errors="ignore"))
     lines = text.splitlines()[:_HEAD_ROWS]
+
+    spaced = sum(not is_value(line) and all(map(is_number, line.split(" "))) for line in lines)
+    if 2 * spaced >= len(lines) > 0:  # as numpy.savetxt writes
+        return " "
 
     def misfit(separator: str) -> tuple[int, int]:
         rows = [line.split(separator) for line in lines]
@@ -112,11 +119,11 @@ def split_body(path: str, data: bytes, head: Head, first: int, names: list[str])
     import pyarrow as pa
 
     counts = Counter(len(row) for row in head.rows[first:] if any(map(is_value, row)))
-    usual = max(counts, key=counts.__getitem__, default=len(names))
+    usual = max(counts, key=counts.__getitem__, default=max(len(names), 1))
     width = max(usual, len(names))
     blocks = in_threads(
         lambda block: _split_block(block, head.separator, usual, width),
-        list(_blocks(data, head.starts[first])),
+        list(_blocks(data, head.starts[first], _BLOCK_BYTES * (1 + width // 200))),
     )
     columns = [
         pa.chunked_array([cells[i] for cells, _ in blocks], pa.string()) for i in range(width)
@@ -139,11 +146,11 @@ def _open_quote(path: str, line: int) -> BadInput:
     return BadInput(f'{place(path, line)}: a quote (") is never closed, or a cell is far too long.')
 
 
-def _blocks(data: bytes, start: int) -> Iterator[memoryview]:
+def _blocks(data: bytes, start: int, size: int) -> Iterator[memoryview]:
     """Runs of whole rows. Arrow's own threads would not tell where an uneven row was."""
     end, quotes = start, 0
     while end < len(data):
-        line = _LINE.match(data, end + _BLOCK_BYTES)
+        line = _LINE.match(data, end + size)
         previous, end = end, line.end() if line else len(data)
         if data.find(b'"', previous, end) >= 0:
             quotes += data.count(b'"', previous, end)

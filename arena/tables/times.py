@@ -10,8 +10,9 @@ from arena.tables import dates
 from arena.tables.numbers import is_number, parse_columns
 from arena.tables.split import Grid
 from arena.tables.table import option
-from arena.tables.texts import Arrow, distinct, from_strings, matches
+from arena.tables.texts import Arrow, contains, distinct, from_strings, matches
 from arena.tables.words import TIME_KINDS, kind_of
+from arena.tables.write import unescaped
 
 DATES = ("day-first", "month-first")
 ORDERS = ("oldest-first", "newest-first")
@@ -25,6 +26,11 @@ class Time:
     readings: np.ndarray | None
     """(2, rows): day first, and month first. Instants or counts, or None for labels."""
 
+    def reads_two_ways(self) -> bool:
+        return self.readings is not None and not np.array_equal(
+            self.readings[0], self.readings[1], equal_nan=True
+        )
+
     def is_valid(self, rows: int) -> np.ndarray:
         if self.readings is None:
             return np.zeros(rows, bool)
@@ -37,31 +43,29 @@ def time_kinds(grid: Grid, samples: dict[int, list[str]], first: int) -> dict[in
     for column, cells in samples.items():
         kind = kind_of(grid.names[column], column == first)
         numbers = [cell for cell in cells if is_number(cell)]
-        has_fractions = any(re.search(r"[.,]\d*[1-9]", cell) for cell in numbers)
         if 2 * len(numbers) <= len(cells) < 2 * sum(map(dates.is_date, cells)):
             kinds[column] = "dated"
         elif len(cells) < 2 * sum(dates.clock(cell) != dates.NEVER for cell in cells):
             kinds[column] = "clock"
-        elif kind in TIME_KINDS:
-            # An expert may be called "week" or "year to date", but then it has fractions.
-            if not has_fractions or column == first or _are_serials(numbers, kind):
-                kinds[column] = kind
+        elif kind and kind in TIME_KINDS and _suit(numbers, kind, column == first):
+            kinds[column] = kind
         elif (column == first or len(numbers) >= 3) and _are_digit_dates(numbers):
             kinds[column] = "date"
     return kinds
 
 
+def _suit(numbers: list[str], kind: str, first: bool) -> bool:
+    """An expert may be called "week" or "year" too, but its numbers give it away."""
+    if kind in ("date", "time") or (first and kind in ("year", "count")):
+        return True
+    digits = {"year": r"(19|20)?\d\d", "month": r"\d\d?", "week": r"\d\d?", "day": r"\d{1,3}"}
+    whole = r"\d+" if first else digits.get(kind, r"\d+")
+    return all(re.fullmatch(rf"({whole})([.,]0+)?", cell) for cell in numbers)
+
+
 def _are_digit_dates(numbers: list[str]) -> bool:
     spelling = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}"
     return bool(numbers) and all(re.fullmatch(spelling, cell) for cell in numbers)
-
-
-def _are_serials(numbers: list[str], kind: str | None) -> bool:
-    if kind not in ("date", "time") or not all(
-        re.fullmatch(r"\d{5}([.,]\d+)?", n) for n in numbers
-    ):
-        return False
-    return numbers in (sorted(numbers), sorted(numbers, reverse=True))
 
 
 def read_time(grid: Grid, kinds: dict[int, str], main: int | None) -> Time:
@@ -90,7 +94,7 @@ def read_time(grid: Grid, kinds: dict[int, str], main: int | None) -> Time:
             month = part("month")
             day = part("day") if "day" in of_kind else np.ones(len(month))
             instants: np.ndarray | None = dates.compose(numbers, month, day)
-        elif kind in ("count", "year"):
+        elif kind in ("count", "week", "year"):
             instants = None
         elif (instants := dates.from_digits(numbers)) is None:
             instants = dates.from_serials(numbers)
@@ -172,7 +176,8 @@ def settle_order(
     forward, back = (signs > 0).sum(), (signs < 0).sum()
     if not forward and not back:
         return given, True
-    if not are_dates and back and (forward or (back == 1 and steps.min() < -1)):
+    wraps = back == 1 and not are_dates and steps.min() < -1 and instants.max() <= 366
+    if wraps or (forward and back and not are_dates):
         return given, False  # a count such as the week of the year starts again
     shown = ORDERS[int(back > forward)]
     column = time.columns[0]
@@ -185,10 +190,11 @@ def settle_order(
     against = (steps if back > forward else -steps) >= 3600 * dates.SECOND
     if given is None and against.any():
         at = against.argmax()
+        before = " ".join(grid.cell(rows[at], each) for each in time.columns)
         raise grid.fault(
             rows[at + 1],
             column,
-            f"is out of order after {grid.cell(rows[at], column)!r}. Correct it, sort the rows, "
+            f"is out of order after {before!r}. Correct it, sort the rows, "
             f"or take them as they stand with {option('order', *ORDERS)}.",
         )
     return given or shown, False
@@ -200,4 +206,5 @@ def as_written(grid: Grid, columns: Sequence[int]) -> Arrow:
 
     empty, space = from_strings(["", " "])
     parts = [pc.utf8_trim_whitespace(pc.coalesce(grid.columns[c], empty)) for c in columns]
-    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, space)
+    cells = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, space)
+    return from_strings(map(unescaped, cells.to_pylist())) if contains(cells, b"'") else cells

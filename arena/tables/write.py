@@ -71,7 +71,7 @@ def _blocks(columns: Mapping[str, Any]) -> Iterator[bytes]:
 
     names = [spreadsheet_safe(name) for name in columns]
     header = io.StringIO()
-    quoting = csv.QUOTE_ALL if re.search(_NEEDS_QUOTES, "".join(names)) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if re.search(_NEEDS_QUOTES, "".join(names)) else csv.QUOTE_MINIMAL
     csv.writer(header, quoting=quoting, lineterminator="\n").writerow(names)
     yield header.getvalue().encode()
 

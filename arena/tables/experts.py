@@ -1,0 +1,88 @@
+"""Tell the experts from columns of text and ids, and catch typos in them."""
+
+import numpy as np
+
+from arena.tables.columns import SAMPLE_ROWS, are_mistyped, not_a_number
+from arena.tables.rows import Parsed
+from arena.tables.split import Grid
+from arena.tables.table import option
+from arena.tables.words import kind_of
+
+
+def find_experts(
+    grid: Grid,
+    parts: list[Parsed],
+    rows: np.ndarray,
+    chosen: list[int],
+    first: int,
+    has_header: bool,
+    decimal: str | None,
+    skipped: dict[int, str],
+) -> tuple[list[int], np.ndarray]:
+    """The columns that hold numbers, and those numbers. The rest go into `skipped`."""
+    found = {}
+    for part in parts:
+        has_text = np.asarray(_rows_of(part.is_text, rows).any(axis=0))
+        for at, column in enumerate(part.columns):
+            why = (
+                None
+                if chosen
+                else _reason_to_skip(
+                    grid, part, at, rows, has_text[at], column == first, has_header
+                )
+            )
+            if why:
+                skipped[column] = why
+            elif has_text[at]:
+                other = f", or leave the column out with {option('ignore', grid.name(column))}"
+                row = rows[part.is_text[rows, at].argmax()]
+                raise not_a_number(grid, row, column, decimal, other)
+            else:
+                found[column] = part.numbers[:, at]
+    kept = chosen or sorted(found)
+    numbers = parts[0].numbers
+    if found.keys() - set(parts[0].columns):
+        numbers = np.column_stack([found[column] for column in kept])
+    elif kept != parts[0].columns:
+        numbers = numbers.compress([column in found for column in parts[0].columns], axis=1)
+    return kept, _rows_of(numbers, rows)
+
+
+def _rows_of(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, without a copy where the rows are one run."""
+    is_run = rows.size and rows[-1] - rows[0] + 1 == len(rows)
+    return array[rows[0] : rows[-1] + 1] if is_run else array.take(rows, axis=0)
+
+
+def _reason_to_skip(
+    grid: Grid,
+    part: Parsed,
+    at: int,
+    rows: np.ndarray,
+    has_text: bool,
+    first: bool,
+    has_header: bool,
+) -> str | None:
+    """Why column `at` of `part` is no expert, going by that column alone. None if it is one."""
+    column = part.columns[at]
+    name, kind = grid.names[column], kind_of(grid.names[column], first)
+    is_id = kind == "id" or (has_header and first and not name)
+    if is_id and not (part.numbers[rows[:SAMPLE_ROWS], at] % 1 > 0).any():
+        return "an id"
+    if name and kind != "note" and not has_text:
+        return None
+    texts = rows[part.is_text[rows, at]]
+    numbers = rows[~np.isnan(part.numbers[rows, at])]
+    if not texts.size and not numbers.size:
+        return "text" if name else "empty"
+    if texts.size and (kind == "note" or not (numbers.size or are_mistyped(grid, column, texts))):
+        return "text"
+    if has_header and not name:
+        raise grid.fault(
+            (numbers if numbers.size else texts)[0],
+            column,
+            "is in a column with no name. See that the row has no separator too many. Then name "
+            "the column in the header, or leave it out with "
+            f"{option('ignore', grid.name(column))}.",
+        )
+    return None
