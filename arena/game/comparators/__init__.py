@@ -1,63 +1,61 @@
 """What regret is measured against."""
 
+import math
 from typing import TYPE_CHECKING
 
-import attrs
+import numpy as np
 
-from arena.errors import BadInput
-from arena.players.specs import parse_spec
-from arena.wording import fold, suggestion
+from arena.game.comparators.names import Best, Comparator
 
 if TYPE_CHECKING:
     from arena.game.history import History
 
-_DESCRIPTIONS = {
-    "expert": "the best expert",
-    "mixture": "the best mixture",
-    "linear": "the best linear combination",
-    "shifting": "the best sequence of experts with at most {switches} switches",
-    "swap": "the best swap of experts",
-    "per-round": "each round's best expert",
-}
-
-
-@attrs.frozen
-class Comparator:
-    name: str = "expert"
-    switches: int | None = None
-
-    @classmethod
-    def parse(cls, text: str) -> "Comparator":
-        spec = parse_spec(text)
-        name = next((name for name in _DESCRIPTIONS if fold(name) == fold(spec.name)), None)
-        if name is None:
-            raise BadInput(
-                f"no comparator is named {spec.name}. {suggestion(spec.name, _DESCRIPTIONS)}"
-            )
-        values = [*spec.positional, *spec.named.values()]
-        if name != "shifting":
-            if values:
-                raise BadInput(f"the comparator {name} takes no parameters")
-            return cls(name)
-        named_well = set(map(fold, spec.named)) <= {"switches"}
-        if not (named_well and len(values) == 1 and type(values[0]) is int and values[0] >= 0):
-            raise BadInput(f"{text}: give a whole number of switches, as in shifting(switches=3)")
-        return cls(name, values[0])
-
-    @property
-    def parameters(self) -> dict[str, int]:
-        return {} if self.switches is None else {"switches": self.switches}
-
-    @property
-    def description(self) -> str:
-        return _DESCRIPTIONS[self.name].format(**self.parameters)
-
-    def __str__(self) -> str:
-        return self.name if self.switches is None else f"{self.name}(switches={self.switches})"
+__all__ = ["Best", "Comparator", "find_best", "regret_against"]
 
 
 def regret_against(history: "History", comparator: Comparator) -> float | None:
-    """None where the comparator is undefined."""
-    if comparator.name == "expert":
+    """None where the comparator is undefined, or where it and the learner both lose infinitely."""
+    if comparator.name == "expert" or (comparator.name == "mixture" and not history.setting.loss):
         return history.regret
-    raise NotImplementedError
+    best = find_best(history, comparator)
+    regret = history.loss - best.loss if best else math.nan
+    return None if math.isnan(regret) else regret
+
+
+def find_best(history: "History", comparator: Comparator) -> Best | None:
+    """The best comparator over the rounds that were scored, or None if there is no such thing."""
+    from arena.game.comparators import sequences
+
+    name, loss = comparator.name, history.setting.loss
+    scored = ~np.isnan(history.paid)
+    if not scored.any():
+        return Best(0.0)
+    rows = slice(None) if scored.all() else scored  # a slice copies nothing
+    losses = history.losses[rows]
+    if name == "expert" or (name == "mixture" and not loss):
+        return sequences.best_expert(losses)
+    if name == "swap":
+        return sequences.best_swap(history.weights[rows], losses)
+    if not loss or history.forecasts is None or history.outcomes is None:
+        return None if name == "linear" else sequences.best_sequence(losses, comparator.switches)
+
+    forecasts = history.forecasts[rows]
+    asleep = np.isnan(forecasts.reshape(*losses.shape, -1)[..., 0])
+    if name == "per-round":
+        return Best(float(losses.min(axis=1, where=~asleep, initial=math.inf).sum()))
+    present = ~asleep.all(axis=0)  # one who never forecast is no gap
+    if not present.all():
+        forecasts, losses, asleep = forecasts[:, present], losses[:, present], asleep[:, present]
+    if asleep.any():
+        return None
+    if name == "shifting":
+        return sequences.best_sequence(losses, comparator.switches)
+
+    from arena.game.comparators.combinations import best_combination
+
+    best = best_combination(loss, forecasts, history.outcomes[rows], losses, name == "linear")
+    if best is None:
+        return None
+    weights = np.zeros(history.experts)
+    weights[present] = best.weights
+    return Best(best.loss, best.gap, weights)

@@ -1,0 +1,58 @@
+"""Newton's method on the simplex: a few steps find the best mixture under a smooth loss."""
+
+import functools
+
+import numpy as np
+
+from arena.game.comparators.objective import Objective
+from arena.native.vectors import Vector
+
+
+def descend(objective: Objective) -> None:
+    """Improve on uniform weights until they are proved best, or the loss turns out to have kinks."""
+    weights = np.full(objective.experts, 1 / objective.experts)
+    total = objective.offer(weights)
+    for _ in range(40):
+        points = objective.mix(weights)
+        gradient = objective.by_expert(objective.slopes(points))
+        gradient -= gradient @ weights
+        objective.prove(total + gradient.min())  # a convex function lies above its tangent
+        if objective.is_solved:
+            return
+        curvature = functools.partial(_curvature, objective, points)
+        if np.mean(curvature(slice(0, 400)).any(axis=(1, 2))) < 0.1:
+            return
+        hessian = objective.hessian(points, curvature)
+        if not (np.isfinite(hessian).all() and np.isfinite(gradient).all() and hessian.any()):
+            return
+        move = _least_of_quadratic(hessian, gradient, weights) - weights
+        for step in 0.5 ** np.arange(12):
+            tried = objective.offer(weights + step * move)
+            if tried <= total + 0.1 * step * (gradient @ move) + 0.01 * objective.tolerance:
+                break
+        else:
+            return
+        weights, total = weights + step * move, tried
+
+
+def _curvature(objective: Objective, points: np.ndarray, rows: slice) -> np.ndarray:
+    return objective.differences(objective.slopes, points[rows], rows, 1e-5)
+
+
+def _least_of_quadratic(hessian: np.ndarray, gradient: Vector, weights: Vector) -> Vector:
+    """With H = RᵀR, it is the shortest vector in a convex hull: one non-negative least squares."""
+    from scipy.optimize import nnls
+
+    scales = np.sqrt(np.abs(hessian.diagonal()))
+    scales = np.maximum(scales, 1e-9 * scales.max())
+    values, vectors = np.linalg.eigh((hessian + hessian.T) / 2 / np.outer(scales, scales))
+    roots = np.sqrt(np.maximum(values, 1e-12))
+    factor = roots[:, None] * vectors.T * scales
+    corners = factor - (factor @ weights - vectors.T @ (gradient / scales) / roots)[:, None]
+    corners /= np.linalg.norm(corners, axis=0).min() or 1.0
+    target = np.append(np.zeros(len(weights)), 1.0)
+    try:
+        found = nnls(np.vstack([corners, np.ones(len(weights))]), target, maxiter=30 * len(target))
+    except RuntimeError:  # it did not converge, so the tangents must finish the job
+        return weights
+    return found[0] / found[0].sum()

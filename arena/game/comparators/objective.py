@@ -1,0 +1,123 @@
+"""The total loss of a mixture, as a function of its weights, and the search for its minimum."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.game.comparators.sweeps import sweep
+from arena.game.seats import lend, put_at
+from arena.native.marks import is_compiled
+from arena.native.vectors import Vector
+
+PRECISION = 1e-10  # of the total loss, relative
+
+
+@attrs.define(eq=False)
+class _Values:
+    loss: Any
+    points: np.ndarray
+    outcomes: np.ndarray
+    out: np.ndarray
+
+    def run(self) -> None:
+        for t in range(len(self.points)):
+            self.out[t] = self.loss.value(lend(self.points[t]), lend(self.outcomes[t]))
+
+
+@attrs.define(eq=False)
+class _Slopes(_Values):
+    def run(self) -> None:
+        for t in range(len(self.points)):
+            slope = self.loss.gradient(lend(self.points[t]), lend(self.outcomes[t]))
+            put_at(slope, self.out[t : t + 1])
+
+
+class Objective:
+    """Keeps the best weights tried, and the highest floor proved under all the others.
+
+    A prediction is a row of d numbers here, even when d is 1.
+    """
+
+    def __init__(self, loss: Any, forecasts: np.ndarray, outcomes: np.ndarray) -> None:
+        self.loss, self.outcomes, self.shape = loss, np.array(outcomes), forecasts.shape[2:]
+        self.rounds, self.experts = forecasts.shape[:2]
+        by_expert = forecasts.reshape(self.rounds, self.experts, -1)
+        self.forecasts = np.ascontiguousarray(by_expert.transpose(0, 2, 1))  # (T, d, N)
+        self.matrix = self.forecasts.reshape(-1, self.experts)
+        low, high = self.matrix.min(), self.matrix.max()
+        self.middle, self.width = (low + high) / 2, (high - low) or 1.0
+        self.weights = np.full(self.experts, 1 / self.experts)
+        self.least, self.floor, self.noise = math.inf, -math.inf, 0.0
+
+    @property
+    def gap(self) -> float:
+        return max(self.least - self.floor, 0.0)
+
+    @property
+    def tolerance(self) -> float:
+        return PRECISION * abs(self.least) + self.noise
+
+    @property
+    def is_solved(self) -> bool:
+        return self.gap <= self.tolerance
+
+    def mix(self, weights: Vector) -> np.ndarray:
+        return (self.matrix @ weights).reshape(self.rounds, -1)
+
+    def by_expert(self, slopes: np.ndarray) -> Vector:
+        """Turn slopes in the predictions into a gradient in the weights."""
+        return slopes.ravel() @ self.matrix
+
+    def offer(self, weights: Vector) -> float:
+        """The total loss of these weights, which are kept if none did better."""
+        total = float(self.values(self.mix(weights)).sum())
+        if total < self.least:
+            self.least, self.weights = total, weights
+        return total
+
+    def prove(self, floor: float) -> None:
+        if self.floor < floor < math.inf:
+            self.floor = float(floor)
+
+    def values(self, points: np.ndarray, rows: slice = slice(None)) -> Vector:
+        return self._sweep(_Values, points, rows, ())
+
+    def slopes(self, points: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        if hasattr(self.loss, "gradient"):
+            return self._sweep(_Slopes, points, rows, self.shape).reshape(points.shape)
+        return self.differences(self.values, points, rows, 1e-8)
+
+    def differences(
+        self, function: Callable[..., np.ndarray], points: np.ndarray, rows: slice, size: float
+    ) -> np.ndarray:
+        """A derivative along each of the d axes. Steps go inwards, where the loss is defined."""
+        steps = size * np.clip(np.abs(points), 1e-3 * self.width, self.width)
+        here, columns = function(points, rows), []
+        for axis, column in enumerate(points.T):
+            moved = points.copy()
+            moved[:, axis] += np.copysign(steps[:, axis], self.middle - column)
+            columns.append((function(moved, rows) - here).T / (moved[:, axis] - column))
+        return np.array(columns).T
+
+    def hessian(self, centres: np.ndarray, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """In the weights, from each round's d × d curvature. Centring saves digits."""
+        total, size = np.zeros((self.experts, self.experts)), centres.shape[1]
+        step = max(2**17 // (size * max(size, self.experts)), self.experts // size, 1)
+        for start in range(0, self.rounds, step):
+            rows = slice(start, start + step)
+            offsets = self.forecasts[rows] - centres[rows, :, None]
+            bent = curvature(rows) * offsets if size == 1 else curvature(rows) @ offsets
+            total += offsets.reshape(-1, self.experts).T @ bent.reshape(-1, self.experts)
+        return total
+
+    def _sweep(
+        self, kind: type[_Values], points: np.ndarray, rows: slice, shape: tuple[int, ...]
+    ) -> np.ndarray:
+        out = np.empty((len(points), *shape))
+        points = np.ascontiguousarray(points).reshape(len(points), *self.shape)
+        worker = kind(self.loss, points, self.outcomes[rows], out)
+        sweep(worker, len(points), is_compiled(type(self.loss)))
+        return out
