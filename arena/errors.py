@@ -8,6 +8,10 @@ class BadInput(ValueError):
 class Unfit(BadInput):
     """Raised by a player's constructor when the game does not suit it. Tournaments skip it."""
 
+    def __init__(self, reason: str = "", role: str = "learner") -> None:
+        super().__init__(reason)
+        self.role = role
+
 
 class Forfeit(Exception):
     """A player raised an exception or broke a rule during a game."""

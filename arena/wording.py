@@ -1,6 +1,7 @@
 """Small pieces that messages share."""
 
 import difflib
+import functools
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,11 +15,18 @@ def fold(name: str) -> str:
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """ "Did you mean …?", or else the choices."""
+    """Ask whether the nearest name was meant, or else give the choices."""
     by_fold = {fold(name): name for name in known}
     if near := difflib.get_close_matches(fold(wrong), by_fold, n=1):
         return f"Did you mean {by_fold[near[0]]}?"
     return f"The choices are {', '.join(by_fold.values())}." if by_fold else "There are none."
+
+
+@functools.cache
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("regret-arena")
 
 
 def count(number: int, noun: str) -> str:

@@ -9,6 +9,7 @@ import cyclopts
 
 from arena.cli import output
 from arena.errors import BadInput, Forfeit
+from arena.wording import version
 
 COMMANDS = {
     "run": "Play a tournament, and print its leaderboard.",
@@ -23,17 +24,11 @@ COMMANDS = {
 }
 
 
-def _version() -> str:
-    from importlib import metadata
-
-    return metadata.version("regret-arena")
-
-
 def _app() -> cyclopts.App:
     app = cyclopts.App(
         name="arena",
         help="Online learning with expert advice.",
-        version=_version,
+        version=version,
         help_format="plaintext",
         result_action="return_value",
         default_parameter=cyclopts.Parameter(negative=(), show_default=False),

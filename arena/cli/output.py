@@ -9,7 +9,7 @@ results: TextIO = sys.stdout
 
 
 def show(text: str) -> None:
-    print(text, file=results)
+    print(text, file=results, flush=True)
 
 
 def show_json(value: Any) -> None:

@@ -8,7 +8,7 @@ import attrs
 
 from arena.errors import Forfeit
 from arena.game.comparators import Comparator
-from arena.game.game import Game
+from arena.game.setting import Setting
 from arena.wording import describe_error
 
 
@@ -22,16 +22,18 @@ class Guarantee:
     methods: dict[str, str]  # by comparator
 
     @classmethod
-    def of(cls, game: Game, fresh_learner: Any) -> "Guarantee":
+    def of(
+        cls, learner: Any, name: str, setting: Setting, loss: Any, is_dealt: bool
+    ) -> "Guarantee":
         methods = {"expert": "bound", "shifting": "shifting_bound"}
-        if not game.loss or game.setting.gradient:
+        if not loss or setting.gradient:
             methods["mixture"] = "bound"
-        if not game.loss:
+        if not loss:
             methods["swap"] = "swap_bound"
-        mixes_by_mean = not hasattr(game.loss, "combine") and getattr(game.loss, "convex", True)
-        holds = game.fed_range and mixes_by_mean and (game.is_dealt or not game.is_bandit)
-        scale = game.fed_range[1] - game.fed_range[0] if game.fed_range and holds else None
-        return cls(fresh_learner, game.names.get("learner", ""), scale, methods)
+        jensen_applies = not hasattr(loss, "combine") and getattr(loss, "convex", True)
+        holds = jensen_applies and (is_dealt or hasattr(learner, "update"))
+        ends = setting.fed_range(loss)
+        return cls(learner, name, ends[1] - ends[0] if ends and holds else None, methods)
 
     def __call__(self, t: int, against: Comparator) -> float | None:
         method: Callable[..., float] | None

@@ -18,7 +18,7 @@ from arena.native.marks import is_compiled
 from arena.native.twin import Link, Twin
 from arena.players.player import stream
 
-Record = dict[str, np.ndarray]  # columns of a history, a row for each round
+Record = dict[str, Any]  # columns of a history: arrays with a row for each round
 _NO_ROWS = np.empty((0, 0))
 _NO_BYTES = seats.read_only(np.empty((0, 0), np.uint8))
 _NO_DOUBLES = seats.read_only(_NO_ROWS)
@@ -29,8 +29,15 @@ class Options:
     """How a game is run, as opposed to what is played."""
 
     native: dict[str, bool] = attrs.Factory(dict)  # by role: overrides the `compiled` mark
-    checked: bool = False  # check indices in compiled players
+    checked: bool = True  # check indices in compiled players
     turn: np.ndarray | None = None  # two integers in which to show whose move it is, and the round
+
+    def show_turn(self, role: int) -> None:
+        if self.turn is not None:
+            self.turn[0], self.turn[1] = role, 0
+
+
+USUAL = Options()
 
 
 class Game:
@@ -105,10 +112,9 @@ class Game:
             seat = seats.AdversarySeat(self.adversary, self.weights, self.losses)
             self._connect(ADVERSARY, seat, ["choose"])
         stretches = rescales and bool(getattr(self.adversary, "unit_losses", False))
-        return Linear(
-            *(self.links[ADVERSARY], self.turn, self.weights, self.losses, self.feed),
-            *(low, high, rescales, stretches, _NO_DOUBLES, _NO_BYTES),
-        )
+        arrays = self.turn, self.weights, self.losses, self.feed
+        link = self.links[ADVERSARY]
+        return Linear(link, *arrays, low, high, rescales, stretches, _NO_DOUBLES, _NO_BYTES)
 
     def _forecasting_rules(self) -> Forecasting:
         forecasts = np.zeros((1, self.experts, *self.shapes[0]))
@@ -146,17 +152,7 @@ class Game:
         )
 
     def columns(self, full: bool) -> dict[str, tuple[int, ...]]:
-        """The name of each column of the record, and the shape of one row."""
-        columns: dict[str, tuple[int, ...]] = {"paid": (), "regrets": ()}
-        if full:
-            columns |= {"weights": (self.experts,), "losses": (self.experts,)}
-        if full and self.is_bandit:
-            columns["drawn"] = ()
-        if full and self.loss:
-            forecast, outcome = self.shapes
-            columns |= {"forecasts": (self.experts, *forecast), "outcomes": outcome}
-            columns["predictions"] = forecast
-        return columns
+        return columns(self.experts, self.shapes if self.loss else None, self.is_bandit, full)
 
     def blank_record(self, rounds: int, full: bool = True) -> Record:
         return {name: np.empty((rounds, *row)) for name, row in self.columns(full).items()}
@@ -186,6 +182,7 @@ class Game:
             except (Exception, SystemExit) as error:
                 self.turn[1] += 1
                 raise verdict(self, error) from error
+        self.turn[0] = ENGINE
         self.record_into(record)
         self.run()
 
@@ -237,6 +234,24 @@ class Game:
     @property
     def role_on_turn(self) -> str:
         return ROLES[self.turn[0]]
+
+
+def columns(
+    experts: int, shapes: dealing.Shapes | None, is_bandit: bool, full: bool = True
+) -> dict[str, tuple[int, ...]]:
+    """The name of each column of a record, and the shape of one row."""
+    rows: dict[str, tuple[int, ...]] = {"paid": (), "regrets": ()}
+    if full:
+        rows |= {"weights": (experts,), "losses": (experts,)}
+    if full and is_bandit:
+        rows["drawn"] = ()
+    if full and shapes:
+        rows |= {
+            "forecasts": (experts, *shapes[0]),
+            "predictions": shapes[0],
+            "outcomes": shapes[1],
+        }
+    return rows
 
 
 def check_fit(learner: Any, name: str, setting: Setting, fed_range: object) -> None:

@@ -11,6 +11,10 @@ from arena.game.comparators import Comparator
 from arena.game.setting import Setting
 
 
+def _as_indices(drawn: np.ndarray | None) -> np.ndarray | None:
+    return None if drawn is None else drawn.astype(int)
+
+
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class History:
     """Each array has a row for each round, in the game's own units.
@@ -27,9 +31,7 @@ class History:
     losses: np.ndarray
     paid: np.ndarray
     regrets: np.ndarray  # against the best expert, after each round
-    drawn: np.ndarray | None = attrs.field(  # the expert whose loss a bandit learner saw
-        default=None, converter=attrs.converters.optional(lambda drawn: drawn.astype(int))
-    )
+    drawn: np.ndarray | None = attrs.field(default=None, converter=_as_indices)  # in bandit games
     forecasts: np.ndarray | None = None
     predictions: np.ndarray | None = None
     outcomes: np.ndarray | None = None

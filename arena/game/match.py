@@ -1,21 +1,30 @@
 """A game before it is played: who meets whom, at what size, under which rules and seed."""
 
 import math
-import shlex
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from arena.errors import BadInput, Forfeit, Unfit
 from arena.game import dealing
 from arena.game.bounds import Guarantee
+from arena.game.commands import play_command
 from arena.game.copies import Copier
-from arena.game.game import Game, Options, check_fit
+from arena.game.game import USUAL, Game, Options, Record, check_fit
 from arena.game.history import History
-from arena.game.loop import ROLES
+from arena.game.loop import ADVERSARY, LEARNER, LOSS
 from arena.game.setting import Setting
 from arena.players.player import Player
 from arena.wording import describe_error
+
+
+class Seated(NamedTuple):
+    """Fresh instances that fit each other."""
+
+    copier: Copier  # holds the learner
+    adversary: Any
+    loss: Any
+    shapes: dealing.Shapes
 
 
 @attrs.frozen
@@ -27,6 +36,9 @@ class Match:
     seed: int = 0
     setting: Setting = Setting()
 
+    def player(self, role: str) -> Player | None:
+        return self.setting.loss if role == "loss" else getattr(self, role)
+
     @property
     def is_random(self) -> bool:
         return self.learner.is_random or self.adversary.is_random
@@ -35,17 +47,23 @@ class Match:
     def is_dealt(self) -> bool:
         return self.adversary.has("deal_forecasts" if self.setting.loss else "deal")
 
-    def build_learner(self) -> Any:
+    @property
+    def shares_deal(self) -> bool:
+        """Whether every learner would meet the same sequence."""
+        return self.is_dealt and not self.adversary.wants("learner")
+
+    def build_learner(self, options: Options = USUAL) -> Any:
+        options.show_turn(LEARNER)
         return self.learner.build(self.seed, experts=self.experts, rounds=self.rounds)
 
-    def build_adversary(self, copier: Copier | None = None) -> Any:
+    def build_adversary(self, options: Options = USUAL, copier: Copier | None = None) -> Any:
         loss = self.setting.loss
-        methods = ("advise", "deal_forecasts") if loss else ("choose", "deal")
-        if not any(map(self.adversary.has, methods)):
+        if not (self.is_dealt or self.adversary.has("advise" if loss else "choose")):
             gives = "losses, not forecasts" if loss else "forecasts, so name a loss"
-            raise Unfit(f"{self.adversary} does not fit this game: it gives {gives}")
+            raise Unfit(f"{self.adversary} does not fit this game: it gives {gives}", "adversary")
         if copier is None and self.adversary.wants("learner"):
-            copier = Copier(self.build_learner(), self.seed)
+            copier = Copier(self.build_learner(options), self.seed)
+        options.show_turn(ADVERSARY)
         return self.adversary.build(
             self.seed,
             experts=self.experts,
@@ -56,89 +74,84 @@ class Match:
             outcome_range=self.setting.outcome_range,
         )
 
-    def own_size(self) -> tuple[int | None, int | None]:
+    def own_size(self, options: Options = USUAL) -> tuple[int | None, int | None]:
         """The experts and rounds that the adversary dictates, as one that plays a file does."""
-        return self.build_adversary().size if hasattr(self.adversary.cls, "size") else (None, None)
+        is_sized = isinstance(getattr(self.adversary.cls, "size", None), property | tuple)
+        return self.build_adversary(options).size if is_sized else (None, None)
 
     def notes(self) -> tuple[str, ...]:
         """What the adversary has to say, such as how it read its file."""
-        return self.build_adversary().notes if hasattr(self.adversary.cls, "notes") else ()
+        has_notes = isinstance(getattr(self.adversary.cls, "notes", None), property)
+        return self.build_adversary().notes if has_notes else ()
 
-    def shapes(self) -> dealing.Shapes:
+    def shapes(self, options: Options = USUAL) -> dealing.Shapes:
         if not self.setting.loss:
             return (), ()
-        spare = self.build_adversary()
+        spare = self.build_adversary(options)
         try:
             return dealing.peek_at_shapes(spare)
         except (Exception, SystemExit) as error:
             message = f"{self.adversary} failed in round 1: {describe_error(error)}"
             raise Forfeit(message, "adversary", 1) from error
 
-    def seat(self, options: Options = Options(), adversary: Any = None) -> dict[str, Any]:  # noqa: B008
+    def seat(self, options: Options = USUAL, adversary: Any = None) -> Seated:
         """Build the players, and raise `Unfit` if they cannot meet. Nothing is compiled."""
-
-        def blame(role: str) -> None:
-            if options.turn is not None:
-                options.turn[:] = ROLES.index(role), 0
-
-        blame("learner")
-        copier = Copier(self.build_learner(), self.seed)
-        blame("adversary")
-        adversary = self.build_adversary(copier) if adversary is None else adversary
-        shapes, loss = self.shapes(), None
+        copier = Copier(self.build_learner(options), self.seed)
+        adversary = self.build_adversary(options, copier) if adversary is None else adversary
+        shapes, loss = self.shapes(options), None
         if self.setting.loss:
-            blame("loss")
+            options.show_turn(LOSS)
             loss = self.setting.loss.build(dimension=math.prod(shapes[0]))
         check_fit(copier.learner, str(self.learner), self.setting, self.setting.fed_range(loss))
-        return {"copier": copier, "adversary": adversary, "shapes": shapes, "loss": loss}
+        return Seated(copier, adversary, loss, shapes)
 
-    def start(self, options: Options = Options(), adversary: Any = None) -> Game:  # noqa: B008
+    def start(self, options: Options = USUAL, adversary: Any = None) -> Game:
         """A game at round 0. `adversary` stands in for a fresh one, to deal what that one dealt."""
         seated = self.seat(options, adversary)
-        copier = seated.pop("copier")
-        names = {role: str(getattr(self, role)) for role in ("learner", "adversary")}
         game = Game(
-            copier.learner,
-            experts=self.experts,
-            setting=self.setting,
-            names={**names, "loss": str(self.setting.loss)},
+            seated.copier.learner,
+            seated.adversary,
+            self.experts,
+            self.setting,
+            loss=seated.loss,
+            shapes=seated.shapes,
+            names={role: str(self.player(role)) for role in ("learner", "adversary", "loss")},
             seed=self.seed,
             options=options,
-            **seated,
         )
-        if twin := game.links[ROLES.index("learner")].twin:
-            copier.sync = twin.sync
+        if twin := game.links[LEARNER].twin:
+            seated.copier.sync = twin.sync
         return game
 
-    def play(self, options: Options = Options()) -> History:  # noqa: B008
-        game = self.start(options)
-        check_memory(game, self.rounds)
+    def guarantee(self, loss: Any) -> Guarantee:
+        """`loss` is the loss's instance, in a game of forecasts."""
+        learner, name = self.build_learner(), str(self.learner)
+        return Guarantee.of(learner, name, self.setting, loss, self.is_dealt)
+
+    def history(self, game: Game, record: Record) -> History:
         return History(
             learner=self.learner.label,
             adversary=self.adversary.label,
             setting=self.setting,
             seed=self.seed,
             expert_names=getattr(game.adversary, "expert_names", None),
-            guarantee=Guarantee.of(game, self.build_learner()),
-            **game.play(self.rounds),
+            guarantee=self.guarantee(game.loss),
+            **record,
         )
+
+    def play(self, options: Options = USUAL) -> History:
+        game = self.start(options)
+        check_memory(game, self.rounds)
+        return self.history(game, game.play(self.rounds))
 
     def command(self) -> str:
         """The command line that plays this game again."""
-        setting, players = self.setting, [self.learner, self.adversary, self.setting.loss]
-        words = ["arena", "play", self.learner.label, self.adversary.label]
-        words += ["--experts", str(self.experts), "--rounds", str(self.rounds)]
-        words += ["--seed", str(self.seed)] * bool(self.seed)
-        if setting.loss:
-            words += ["--loss", setting.loss.label, *["--gradient"] * setting.gradient]
-        key = "outcome" if setting.loss else "loss"
-        ends = setting.outcome_range if setting.loss else setting.loss_range
-        if ends != (0, 1):
-            words.append(f"--{key}-range={f'{ends[0]!r},{ends[1]!r}' if ends else 'none'}")
-        partners = self.adversary.partners
-        for file in dict.fromkeys(p.file for p in players + partners if p and p.file):
-            words += ["--plugin", file]
-        return shlex.join(words)
+        loss = self.setting.loss
+        players = self.learner, self.adversary, loss, *self.adversary.partners
+        files = tuple(dict.fromkeys(player.file for player in players if player and player.file))
+        rules = attrs.asdict(self.setting, recurse=False) | {"plugins": files}
+        rules |= {"loss": loss.label, "loss_range": (0, 1)} if loss else {"outcome_range": (0, 1)}
+        return play_command(self, self.learner.label, self.adversary.label, rules)
 
 
 def check_memory(game: Game, rounds: int) -> None:

@@ -28,8 +28,12 @@ class Simulator:
             game, rounds = self._rewound(GivenLosses(losses)), len(losses)
         else:
             game = self._new_game(adversary)
-        names = {role: type(getattr(game, role)).__name__ for role in ("learner", "adversary")}
-        return History(setting=self._setting, **names, **game.play(rounds))
+        return History(
+            learner=type(game.learner).__name__,
+            adversary=type(game.adversary).__name__,
+            setting=self._setting,
+            **game.play(rounds),
+        )
 
     def _new_game(self, adversary: Any) -> Game:
         return Game(copy.deepcopy(self._learner), adversary, self._experts, self._setting)

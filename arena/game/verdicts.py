@@ -1,5 +1,6 @@
 """Says who broke which rule, when, and with what value."""
 
+import traceback
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,21 @@ def verdict(game: Any, error: BaseException | None) -> Exception:
         fault = str(error)
     else:
         assert error is not None
+        if role == "adversary" and _raised_by_a_copy(game.learner, error):
+            role, name = "learner", game.names.get("learner") or type(game.learner).__name__
         hint = "\nThe arrays that a player is given are read-only: copy one to change it."
         details = describe_error(error) + hint * ("read-only" in str(error))
         return Forfeit(f"{name} failed in round {round_:,}: {details}", role, round_)
     if isinstance(player, GivenLosses | GivenForecasts):
         return BadInput(f"in round {round_:,}, {fault}.")
     return Forfeit(f"{name} broke the rules in round {round_:,}: {fault}.", role, round_)
+
+
+def _raised_by_a_copy(learner: Any, error: BaseException) -> bool:
+    """An adversary that tries futures on copies of the learner is not to blame for those."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    in_its_code = any(type(frame.f_locals.get("self")) is type(learner) for frame in frames)
+    return in_its_code or (isinstance(error, Forfeit) and error.role == "learner")
 
 
 def _number(value: Any) -> str:
@@ -91,7 +101,8 @@ def _outcome(game: Any) -> str:
 
 def _case(game: Any, expert: int) -> str:
     forecasts, outcome = _round_of_forecasts(game)
-    return f"expert {expert} forecast {_number(forecasts[expert])} and the outcome is {_number(outcome)}"
+    forecast = _number(forecasts[expert])
+    return f"expert {expert} forecast {forecast} and the outcome is {_number(outcome)}"
 
 
 def _domain(game: Any) -> str:

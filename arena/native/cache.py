@@ -64,6 +64,11 @@ def _toolchain() -> str:
     return f"{hashlib.sha256(b''.join(sources)).hexdigest()}{versions}{sys.version}{_host()}"
 
 
+def warm_up() -> None:
+    """Do now what the first `machine_code` would have to."""
+    _toolchain()
+
+
 @functools.cache
 def machine_code(layout: Layout, methods: tuple[str, ...], checked: bool) -> dict[str, int]:
     """The address of each method, as a C function from a twin's address to 1, or 0 if it raised."""

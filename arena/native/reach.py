@@ -4,10 +4,11 @@ import dis
 import functools
 import hashlib
 import inspect
+import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import attrs
@@ -46,7 +47,7 @@ def _assigned_attributes(code: CodeType) -> frozenset[str]:
     # `self.totals += x` ends in SWAP, STORE_ATTR, and leaves the field on the same array.
     return frozenset(
         step.argval
-        for before, step in zip(steps, steps[1:], strict=False)
+        for before, step in itertools.pairwise(steps)
         if step.opname == "STORE_ATTR" and before.opname != "SWAP"
     )
 
@@ -66,9 +67,9 @@ class Reach:
     _mutable: bool = False
 
     @classmethod
-    def of(cls, owner: type, names: frozenset[str]) -> "Reach":
+    def of(cls, owner: type, names: frozenset[str], also: Any = None) -> "Reach":
         """Follow the named attributes of `owner`, and every attribute that their code names."""
-        reach = cls(names=set(names))
+        reach = cls(names=set(names), pending=[also])
         followed: set[str] = set()
         while fresh := sorted(reach.names - followed):
             followed.update(fresh)
@@ -86,7 +87,7 @@ class Reach:
         return hashlib.sha256(f"{self.digest}{self.places}".encode()).hexdigest()
 
     def is_current(self) -> bool:
-        """False once something reached was rebound, as happens in a notebook, or may have changed."""
+        """False once something reached was rebound, as in a notebook, or may have changed."""
         return not self._mutable and all(
             space.get(name) is value for space, name, value in self._bindings
         )
@@ -104,8 +105,11 @@ class Reach:
         if isinstance(value, _CONSTANTS):
             return self._note(value)
         if id(value) in self._seen:
-            return self._note("again", list(self._seen).index(id(value)))
-        self._seen[id(value)] = value
+            return self._note("again", self._seen[id(value)][0])
+        if not isinstance(
+            value, tuple | frozenset | CodeType
+        ):  # whether these are shared is chance
+            self._seen[id(value)] = len(self._seen), value
         value = source_of(value)
         if isinstance(value, FunctionType) and not is_library(value.__globals__.get("__name__")):
             return self._visit_function(value)
@@ -144,7 +148,9 @@ class Reach:
             return [value.__wrapped__] if hasattr(value, "__wrapped__") else []
         if attrs.has(type(value)) and not is_library(type(value).__module__):
             return [type(value), attrs.astuple(value, recurse=False)]
-        return [vars(value)] if hasattr(value, "__dict__") else []
+        if isinstance(value, SimpleNamespace) or not is_library(type(value).__module__):
+            return [type(value), getattr(value, "__dict__", None)]
+        return []
 
     def _visit_function(self, function: FunctionType) -> None:
         code, names = function.__code__, names_in(function)

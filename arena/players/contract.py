@@ -11,7 +11,7 @@ _ENOUGH = {
     "adversary": (("choose",), ("deal",), ("advise", "outcome"), ("deal_forecasts",)),
     "loss": (("value",),),
 }
-_ARGUMENTS = {
+_ARGUMENTS: dict[str, dict[str, tuple[str, ...]]] = {
     "learner": {
         "predict": (),
         "update": ("losses",),

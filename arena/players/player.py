@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import os
 import re
 import zlib
 from collections.abc import Callable, Mapping
@@ -95,27 +96,31 @@ class Player:
     def data_files(self) -> dict[str, str]:
         """The parameters that name a file, whose contents therefore decide the results."""
         return {
-            name: value
+            name: str(value)
             for name, value in self.parameters.items()
-            if isinstance(value, str) and value and Path(value).is_file()
+            if isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113 (never raises)
         }
+
+    @property
+    def all_data_files(self) -> set[str]:
+        return {*self.data_files.values()}.union(*(p.all_data_files for p in self.partners))
 
     def fingerprint(self) -> str:
         """Changes with the player's code, all that the code reaches, its parameters and its data."""
         members = frozenset(name for name in dir(self.cls) if name[:2] != "__")
         builders = {"__init__", "__attrs_post_init__", "__post_init__"}
-        parts = {**self.parameters, "": Reach.of(self.cls, members | builders).digest}
-        for name, value in self.parameters.items():
-            if isinstance(value, Player):
-                parts[name] = value.fingerprint()
+        parts = {
+            name: value.fingerprint() if isinstance(value, Player) else value
+            for name, value in self.parameters.items()
+        }
         for name, path in self.data_files.items():
             with Path(path).open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
         facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+        return Reach.of(self.cls, members | builders, facts).digest[:24]
 
     def build(self, seed: int = 0, **fixtures: Any) -> Any:
-        """A fresh instance. A fixture that is None keeps its default, or else the game is unfit."""
+        """A fresh instance. A fixture that is None keeps its default, if it has one."""
         arguments = dict(self.parameters)
         for name, value in self.parameters.items():
             if isinstance(value, Player):
@@ -129,12 +134,12 @@ class Player:
             elif parameter.default is parameter.empty:
                 if name in ("rounds", "loss"):
                     needs = "to know the number of rounds" if name == "rounds" else "a loss"
-                    raise Unfit(f"{self} does not fit this game: it needs {needs}")
+                    raise Unfit(f"{self} does not fit this game: it needs {needs}", self.kind)
                 arguments[name] = None
         try:
             return self.cls(**arguments)
         except Unfit as reason:
-            raise Unfit(f"{self} does not fit this game: {reason}") from None
+            raise Unfit(f"{self} does not fit this game: {reason}", self.kind) from None
         except ValueError as error:
             raise BadInput(f"{self}: {error}") from error
         except (Exception, SystemExit) as error:

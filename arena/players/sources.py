@@ -1,4 +1,4 @@
-"""Plugin files. One is kept as its text, so that it reaches a worker exactly as it was read."""
+"""Plugin files. Each becomes a module named by its hash, so that two are never confused."""
 
 import functools
 import hashlib
@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 
 import attrs
-import cloudpickle
 
 from arena.errors import BadInput
 from arena.wording import describe_error
@@ -45,16 +44,8 @@ def _execute(file: PluginFile, location: str) -> ModuleType:
     text = importlib.util.decode_source(file.source)
     linecache.cache[location] = (len(text), None, text.splitlines(keepends=True), location)
     # As for a script, modules beside the file can be imported.
-    folder, before = Path(location).parent, set(sys.modules)
-    sys.path.insert(0, str(folder))
-    try:
-        exec(compile(text, location, "exec", dont_inherit=True), vars(module))
-    finally:
-        sys.path.remove(str(folder))
-    for name in sys.modules.keys() - before:
-        origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
-        home = folder / name.partition(".")[0]
-        if origin == home.with_suffix(".py") or home in origin.parents:
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-    cloudpickle.register_pickle_by_value(module)
+    folder = str(Path(location).parent)
+    if folder not in sys.path:
+        sys.path.append(folder)
+    exec(compile(text, location, "exec", dont_inherit=True), vars(module))
     return module

@@ -1,10 +1,17 @@
 """Results as JSON, CSV, Markdown and LaTeX. Names from users stay text in each."""
 
+import csv
+import html
+import io
 import json
 import math
-from typing import Any
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from arena.report import text
 
 
 def _plain(value: Any) -> Any:
@@ -22,3 +29,83 @@ def _plain(value: Any) -> Any:
 def to_json(value: Any) -> str:
     """JSON has no NaN and no infinity, so they become null, "inf" and "-inf"."""
     return json.dumps(_plain(value), indent=2, allow_nan=False)
+
+
+def to_csv(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    from arena.tables import spreadsheet_safe
+
+    out = io.StringIO()
+    safe = ([spreadsheet_safe(v) if isinstance(v, str) else v for v in row] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows([header, *safe])
+    return out.getvalue().removesuffix("\n")
+
+
+class Sheet(NamedTuple):
+    """A titled table of text. The last character of `align` repeats."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    notes: Sequence[str] = ()
+    keys: int = 1  # the leading columns that name a row
+
+    @property
+    def alignments(self) -> str:
+        return self.align.ljust(len(self.header), self.align[-1])
+
+
+def _text(sheet: Sheet) -> str:
+    body = text.table(sheet.header, sheet.rows, sheet.align, sheet.keys)
+    return "\n".join([text.paragraph(sheet.title), body, *map(text.paragraph, sheet.notes)])
+
+
+def _markdown(sheet: Sheet) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(cell.split()))
+
+    rule = [":--" if side == "<" else "--:" for side in sheet.alignments]
+    header, *rows = ([*map(escaped, row)] for row in (sheet.header, *sheet.rows))
+    table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return "\n\n".join([f"**{escaped(sheet.title)}**", table, *map(escaped, sheet.notes)])
+
+
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+    | {"±": r"$\pm$", "†": r"\dag{}", "√": r"$\surd$", "\n": " "}
+)
+
+
+def _latex(sheet: Sheet) -> str:
+    header, *rows = (
+        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
+        for row in (sheet.header, *sheet.rows)
+    )
+    caption = " ".join([f"{sheet.title}.", *sheet.notes]).translate(_LATEX)
+    columns = sheet.alignments.replace("<", "l").replace(">", "r")
+    opening = (
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{caption}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+    )
+    body = r"\hline", header, r"\hline", *rows, r"\hline"
+    return "\n".join([*opening, *body, r"\end{tabular}", r"\end{table}"])
+
+
+def _html(sheet: Sheet) -> str:
+    def line(row: Sequence[str], tag: str) -> str:
+        sides = ("left" if side == "<" else "right" for side in sheet.alignments)
+        cells = zip(sides, map(html.escape, row), strict=True)
+        inner = "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in cells)
+        return f"<tr>{inner}</tr>"
+
+    head, body = line(sheet.header, "th"), "\n".join(line(row, "td") for row in sheet.rows)
+    table = f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
+    notes = f"<p><small>{html.escape(' '.join(sheet.notes))}</small></p>" * bool(sheet.notes)
+    return f"<h3>{html.escape(sheet.title)}</h3>\n{table}{notes}"
+
+
+WRITERS = {"text": _text, "markdown": _markdown, "latex": _latex, "html": _html}

@@ -23,7 +23,11 @@ def read_once(file: str, **options: Any) -> Any:
 
 @functools.lru_cache(maxsize=4)
 def _read(file: str, digest: bytes, **options: Any) -> Any:
-    table = arena.read_table(file, **options)
+    try:
+        table = arena.read_table(file, **options)
+    except arena.BadInput as error:  # the reader suggests flags, and here they are parameters
+        hint = " For a player, write such an option among its parameters, and columns= for experts."
+        raise ValueError(f"{error}{hint * ('--' in str(error))}") from None
     if not len(table):
         raise ValueError(f"{file} has no rows")
     return table
@@ -39,6 +43,7 @@ class Replay:
     file: str
     loss_range: tuple[float, float] | None
     time: str | None = None
+    columns: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
     decimal: str | None = None
     dates: str | None = None
@@ -50,7 +55,8 @@ class Replay:
 
     def __attrs_post_init__(self) -> None:
         options = ("time", "ignore", "decimal", "dates", "order", "sheet", "encoding")
-        self.table = read_once(self.file, **{name: getattr(self, name) for name in options})
+        settled = {name: getattr(self, name) for name in options}
+        self.table = read_once(self.file, experts=self.columns, **settled)
         losses, (low, high) = self.table.values, self.loss_range or (-1e150, 1e150)
         if not (low <= losses.min() and losses.max() <= high):
             row, expert = np.argwhere(~((losses >= low) & (losses <= high)))[0]

@@ -1,0 +1,182 @@
+"""Lays a leaderboard out as titled tables, which `exports` writes in any format."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from arena.errors import BadInput
+from arena.report import exports
+from arena.report.exports import Sheet
+from arena.tournament.leaderboard import CellRow, Leaderboard, LearnerRow
+from arena.wording import count, fold, suggestion
+
+FORMATS = ("text", "json", "csv", "markdown", "latex", "html")
+
+
+def format_named(format: str) -> str:
+    if fold(format) not in FORMATS:
+        raise BadInput(f"there is no format {format}. {suggestion(format, FORMATS)}")
+    return fold(format)
+
+
+def export(board: Leaderboard, format: str, cells: bool = False) -> str:
+    """`cells` gives a row for each learner, adversary and size, in place of the rankings."""
+    name = format_named(format)
+    if name == "json":
+        return exports.to_json(as_data(board))
+    if name == "csv":
+        rows, kind = (board.cells, CellRow) if cells else (board.learners, LearnerRow)
+        about = str(board.against), board.loss or "linear"
+        return exports.to_csv([*kind._fields, "against", "loss"], [(*row, *about) for row in rows])
+    return "\n\n".join(map(exports.WRITERS[name], [_cells(board)] if cells else sheets(board)))
+
+
+def as_data(board: Leaderboard) -> dict[str, Any]:
+    tables = {name: getattr(board, name) for name in ("learners", "adversaries", "cells")}
+    return {
+        "against": str(board.against),
+        "loss": board.loss or "linear",
+        "score": "rank within each cell"
+        if board.by_ranks
+        else "regret / (range * sqrt(T ln N / 2))",
+        **{name: [row._asdict() for row in rows] for name, rows in tables.items()},
+    }
+
+
+def sheets(board: Leaderboard) -> Iterator[Sheet]:
+    for feedback in dict.fromkeys(row.feedback for row in board):
+        is_labelled = any(row.feedback != "full" for row in board)
+        suffix = f", with {feedback} feedback" * is_labelled
+        yield _learners(board, feedback, suffix)
+        yield _matrix(board, feedback, suffix)
+        yield _adversaries(board, feedback, suffix)
+
+
+def _score(value: float | None, interval: float | None = None) -> str:
+    if value is None:
+        return "-"
+    style = "z.2f" if abs(value) < 1e5 else ".3g"
+    return f"{value:{style}}" + ("" if interval is None else f" ±{interval:{style}}")
+
+
+def _regret(board: Leaderboard) -> str:
+    return f"regret against {board.against.description}" + f" under {board.loss} loss" * bool(
+        board.loss
+    )
+
+
+def _place(rank: int | None, ranks: list[int | None]) -> str:
+    return "-" if rank is None else f"{'=' * (ranks.count(rank) > 1)}{rank}"
+
+
+def _learners(board: Leaderboard, feedback: str, suffix: str) -> Sheet:
+    rows = [row for row in board if row.feedback == feedback]
+    ranks = [row.rank for row in rows]
+    columns = {
+        "rank": [_place(row.rank, ranks) for row in rows],
+        "learner": [row.learner for row in rows],
+        "worst": ["forfeit" if r.forfeits else _score(r.worst, r.worst_interval) for r in rows],
+        "mean": [_score(row.mean, row.mean_interval) for row in rows],
+        "bound used": ["-" if row.bound_used is None else f"{row.bound_used:z.0%}" for row in rows],
+        "growth": ["-" if row.growth is None else f"T^{row.growth:z.2f}" for row in rows],
+        "worst against": [row.worst_adversary or "-" for row in rows],
+    }
+    if all(row.growth is None for row in rows):
+        del columns["growth"]
+    notes = [
+        "No range is known, so a score is the rank within a cell, and the mean decides."
+        if board.by_ranks
+        else "A score is regret divided by the range and by √(T ln N / 2). Lower is better."
+    ]
+    if any(row.mean_interval is not None for row in rows):
+        notes.append("± is a 95% interval over the seeds; = marks a difference within the noise.")
+    if None in ranks:
+        notes.append(
+            "A learner without a rank did not play the games that the others are ranked on."
+        )
+    if broken := [row.learner for row in rows if (row.bound_used or 0) > 1 + 1e-9]:
+        notes.append(f"Regret went past the declared bound of {', '.join(broken)}.")
+    align = "><" + ">" * (len(columns) - 3) + "<"
+    title = f"Learners, by {_regret(board)}{suffix}"
+    return Sheet(title, [*columns], list(zip(*columns.values(), strict=True)), align, notes, keys=2)
+
+
+def _matrix(board: Leaderboard, feedback: str, suffix: str) -> Sheet:
+    pairings: dict[tuple[str, str], list[CellRow]] = defaultdict(list)
+    for cell in board.cells:
+        pairings[cell.learner, cell.adversary].append(cell)
+    adversaries = list(dict.fromkeys(cell.adversary for cell in board.cells))
+
+    def entry(cells: list[CellRow]) -> str:
+        played = [cell for cell in cells if cell.status == "ok"]
+        if not played or any(cell.status == "forfeit" for cell in cells):
+            return min(cell.status for cell in cells)
+        worst = max(played, key=lambda cell: (cell.regret if board.by_ranks else cell.score) or 0)
+        value = f"{worst.regret:.6g}" if board.by_ranks else _score(worst.score)
+        return value + ("" if worst.ranked else "*")
+
+    learners = [row.learner for row in board if row.feedback == feedback]
+    rows = [[name, *(entry(pairings[name, other]) for other in adversaries)] for name in learners]
+    starred = any(text.endswith("*") for row in rows for text in row[1:])
+    what = "Mean regret" if board.by_ranks else "Scores"
+    notes = ["* Not ranked on, because not every learner played it."] * starred
+    return Sheet(
+        f"{what} by adversary, at the worst size{suffix}",
+        ["learner", *adversaries],
+        rows,
+        "<>",
+        notes,
+    )
+
+
+def _adversaries(board: Leaderboard, feedback: str, suffix: str) -> Sheet:
+    own = [row for row in board.adversaries if row.feedback == feedback]
+    rows = [
+        [
+            _place(row.rank, [other.rank for other in own]),
+            row.adversary + " †" * row.looks_inside,
+            "forfeit" if row.forfeits else _score(row.least, row.least_interval),
+            _score(row.mean, row.mean_interval),
+        ]
+        for row in own
+    ]
+    notes = ["† Looks inside the learner."] * any(row.looks_inside for row in own)
+    what = "their rank in the regret" if board.by_ranks else "the score"
+    title = f"Adversaries, by {what} that they force on every learner{suffix}"
+    return Sheet(title, ["rank", "adversary", "least", "mean"], rows, "><>", notes, keys=2)
+
+
+def _cells(board: Leaderboard) -> Sheet:
+    rows = [
+        [
+            cell.learner + " (bandit)" * (cell.feedback == "bandit"),
+            cell.adversary,
+            f"{cell.experts:,}",
+            f"{cell.rounds:,}",
+            cell.status if cell.regret is None else f"{cell.regret:z.6f}",
+            "" if cell.regret_interval is None else f"{cell.regret_interval:.3g}",
+            "-" if cell.bound is None else f"{cell.bound:.6g}",
+        ]
+        for cell in board.cells
+    ]
+    header = ["learner", "adversary", "experts", "rounds", "regret", "±", "bound"]
+    return Sheet(f"Mean {_regret(board)}", header, rows, "<<>", keys=4)
+
+
+def setbacks(results: Any) -> list[tuple[Any, int]]:
+    """The first forfeit or skip of each player and cause, with the number of games like it."""
+    groups: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    for game in results.games:
+        if game.status != "ok":
+            cause = game.reason if game.status == "skipped" else ""
+            groups[game.status, getattr(game, game.blame, ""), cause].append(game)
+    return [(games[0], len(games)) for _, games in sorted(groups.items())]
+
+
+def describe_setbacks(results: Any) -> list[str]:
+    return [
+        f"Skipped {count(games, 'game')}: {game.reason}"
+        if game.status == "skipped"
+        else f"{count(games, 'forfeit')}, such as: {game.reason}\nReplay it: {results.replay_command(game)}"
+        for game, games in setbacks(results)
+    ]

@@ -1,0 +1,71 @@
+"""Ranks contestants by their worst score, and lets those that differ only by noise share a rank."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+# A contestant's scores: for each column, one for each seed, or a single one if nothing is random.
+Scores = Sequence[np.ndarray]
+_ROUNDING = 1e-9
+
+
+@functools.cache
+def _quantile(samples: int, risk: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(samples - 1, 1 - risk / 2))
+
+
+def half_width(samples: np.ndarray, risk: float = 0.05) -> float | None:
+    """Of Student's interval for the mean. None for a single sample."""
+    if len(samples) < 2 or not np.isfinite(samples).all():
+        return None
+    return _quantile(len(samples), risk) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
+
+
+def worst(scores: Scores) -> np.ndarray:
+    return max(scores, key=np.mean)
+
+
+def mean(scores: Scores) -> np.ndarray:
+    """Seed by seed, because columns that share a seed are not independent."""
+    return functools.reduce(np.add, scores) / len(scores)
+
+
+def ranks(contestants: Sequence[Scores]) -> list[int]:
+    """One more than the number of others that are better, lower being better.
+
+    A is better than B if B's worst column exceeds every column of A, by a paired test over the
+    seeds. The 5% risk of a false difference is spread over all pairs.
+    """
+    risk = 0.05 / max(1, math.comb(len(contestants), 2))
+    tables = [np.array(np.broadcast_arrays(*scores)) for scores in contestants]
+    worsts = [worst(scores) for scores in contestants]
+    means = [float(samples.mean()) for samples in worsts]
+
+    def beats(winner: int, loser: int) -> bool:
+        if not means[winner] < means[loser]:
+            return False
+        if not math.isfinite(means[loser] - means[winner]):
+            return True
+        margins = worsts[loser] - tables[winner]
+        seeds = margins.shape[1]
+        noise = (
+            _quantile(seeds, risk) * margins.std(axis=1, ddof=1) / seeds**0.5 if seeds > 1 else 0
+        )
+        return bool((margins.mean(axis=1) > noise + _ROUNDING * abs(means[loser])).all())
+
+    everyone = range(len(contestants))
+    return [1 + sum(beats(other, one) for other in everyone) for one in everyone]
+
+
+def mid_ranks(contestants: Sequence[Scores]) -> list[float]:
+    """Like `ranks`, but a tie shares the average of its places, so that ranks can be averaged."""
+    from_top = ranks(contestants)
+    from_bottom = ranks([[-samples for samples in scores] for scores in contestants])
+    return [
+        (top + len(contestants) + 1 - low) / 2
+        for top, low in zip(from_top, from_bottom, strict=True)
+    ]

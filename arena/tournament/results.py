@@ -1,0 +1,250 @@
+"""A stored run, and `arena.load`. Opening one runs none of its code."""
+
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput
+from arena.game.commands import play_command
+from arena.game.comparators import Comparator
+from arena.game.history import History
+from arena.game.match import Match
+from arena.game.setting import Setting
+from arena.players.player import Player
+from arena.players.registry import Registry
+from arena.players.specs import parse_spec
+from arena.tournament import description
+from arena.tournament.arrays import dealt_columns, read_array
+from arena.tournament.curves import checksum_of
+from arena.tournament.index import Index
+from arena.tournament.leaderboard import Leaderboard, rank
+from arena.tournament.records import Cell, GameRecord, Outcome, checkpoints
+from arena.tournament.roster import Roster
+from arena.tournament.tournament import SEED_STRIDE
+from arena.wording import count
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Results:
+    folder: Path
+    number: int  # of this run, among those that the folder holds
+    spec: dict[str, Any]
+    versions: dict[str, str]
+    fingerprints: dict[str, dict[str, str]]
+    cells: list[Cell]
+    unplayed: int  # games that an interrupted run has still to play
+    played: int  # games played by the call that returned this; the others were stored already
+    _outcomes: dict[tuple[Any, ...], dict[int, Outcome]]  # by a cell's first four fields, and seed
+    _players: dict[tuple[str, str], Player]
+    _plugins: tuple[str | Path, ...]
+
+    @functools.cached_property
+    def games(self) -> list[GameRecord]:
+        return [game for cell in self.cells for game in self.games_of(cell)]
+
+    def games_of(self, cell: Cell) -> list[GameRecord]:
+        return [
+            GameRecord(*cell[:4], o.seed, o.regret, o.status, o.loss, o.blame, o.reason)
+            for o in self._outcomes[cell[:4]].values()
+        ]
+
+    @property
+    def command(self) -> str:
+        """The command line that repeats the run."""
+        return description.command(self.spec)
+
+    def replay_command(self, game: GameRecord) -> str:
+        """The command line that plays one game again."""
+        return play_command(game, game.learner, game.adversary, self.spec)
+
+    def leaderboard(self, against: str | None = None) -> Leaderboard:
+        """By the run's own comparator, unless another is named: that one reads every history."""
+        comparator = Comparator.parse(against or self.spec["against"])
+        games = {cell: self.games_of(cell) for cell in self.cells}
+        if str(comparator) != self.spec["against"]:
+            games = dict(self._rescored(cell, comparator) for cell in self.cells)
+        return rank(games, self.spec, comparator)
+
+    def _rescored(self, cell: Cell, comparator: Comparator) -> tuple[Cell, list[GameRecord]]:
+        games = []
+        for game in self.games_of(cell):
+            if game.status == "ok":
+                game = game._replace(regret=self.history(game).regret_against(str(comparator)))
+            if game.status == "ok" and game.regret is None:
+                reason = f"{comparator.description} is undefined in this game"
+                game = game._replace(status="skipped", blame="engine", reason=reason)
+            games.append(game)
+        return cell._replace(bound=self._bound(cell, cell.rounds, comparator)), games
+
+    def curves(self, cell: Cell) -> np.ndarray:
+        """Regret against the best expert in each finished game: an array (games, 3, checkpoints).
+
+        The three rows are the regret at each of `checkpoints(cell)`, and its lowest and highest
+        since the checkpoint before.
+        """
+        read = functools.cache(lambda folder: self._array(folder, "curves"))
+        finished = [o for o in self._outcomes[cell[:4]].values() if o.status == "ok"]
+        curves = [read(outcome.folder)[outcome.row] for outcome in finished]
+        return np.array(curves).reshape(len(curves), 3, len(self.checkpoints(cell)))
+
+    def checkpoints(self, cell: Cell) -> np.ndarray:
+        return checkpoints(cell.rounds)
+
+    def history(self, game: GameRecord) -> History:
+        """Read from disk or, if only a summary was recorded, played again and checked against it."""
+        outcome = self._outcomes.get(game[:4], {}).get(game.seed)
+        if outcome is None or outcome.status != "ok":
+            why = outcome.reason if outcome else "it is not one of this run's games"
+            raise BadInput(f"that game has no history: {why}")
+        stored = self.spec["record"] == "full"
+        history = self._read(game, outcome) if stored else self._replay(game)
+        if checksum_of(history.regrets) != outcome.checksum:
+            raise BadInput(
+                f"the history in {self.folder / 'games' / outcome.folder} is damaged"
+                if stored
+                else f"{game.learner} against {game.adversary} no longer plays as it was recorded: "
+                "a plugin or a data file has changed, or a player is random without saying so"
+            )
+        return history
+
+    def _array(self, folder: str, name: str) -> np.ndarray:
+        return read_array(self.folder / "games" / folder / f"{name}.npy")
+
+    @functools.cached_property
+    def _cells_by_name(self) -> dict[tuple[Any, ...], Cell]:
+        return {cell[:4]: cell for cell in self.cells}
+
+    def _read(self, game: GameRecord, outcome: Outcome) -> History:
+        cell, forecasting = self._cells_by_name[game[:4]], bool(self.spec["loss"])
+        names = ["weights", "losses", "paid", "regrets", *["drawn"] * (cell.feedback == "bandit")]
+        names += ["forecasts", "predictions", "outcomes"] * forecasting
+        rows = dict.fromkeys(names, outcome.row)
+        rows |= dict.fromkeys(dealt_columns(forecasting), outcome.dealt_row)
+        record: dict[str, Any] = {n: self._array(outcome.folder, n)[row] for n, row in rows.items()}
+        return History(
+            learner=game.learner,
+            adversary=game.adversary,
+            setting=self._setting,
+            seed=game.seed,
+            expert_names=cell.expert_names,
+            guarantee=functools.partial(self._bound, cell),
+            **record,
+        )
+
+    def _bound(self, cell: Cell, t: int, against: Comparator) -> float | None:
+        """From what was stored. A bound only grows, so a later checkpoint's holds too."""
+        if str(against) == self.spec["against"] and t == cell.rounds:
+            return cell.bound
+        mixture_is_covered = self.spec["gradient"] or not self.spec["loss"]
+        covered = against.name == "expert" or (against.name == "mixture" and mixture_is_covered)
+        if not (covered and cell.bound_curve):
+            return None
+        return cell.bound_curve[np.searchsorted(self.checkpoints(cell), t)]
+
+    def _player(self, kind: str, label: str) -> Player:
+        if (kind, label) not in self._players:
+            try:
+                self._players[kind, label] = Registry(self._plugins).player(kind, label)
+            except BadInput as error:
+                raise BadInput(
+                    f"this needs the code of {label}: pass its file or class in `plugins` ({error})"
+                ) from None
+        return self._players[kind, label]
+
+    @functools.cached_property
+    def _setting(self) -> Setting:
+        spec, loss = self.spec, None
+        if spec["loss"]:
+            try:
+                loss = self._player("loss", spec["loss"])
+            except BadInput as error:
+                loss = Player("loss", spec["loss"], _AbsentLoss, {"reason": str(error)})
+        return Setting(spec["loss_range"], loss, spec["gradient"], spec["outcome_range"])
+
+    def _replay(self, game: GameRecord) -> History:
+        players = self._player("learner", game.learner), self._player("adversary", game.adversary)
+        return Match(*players, game.experts, game.rounds, game.seed, self._setting).play()
+
+    def plot(self) -> Any:
+        """An Altair chart of the regret curves."""
+        from arena.report.charts import plot_results
+
+        return plot_results(self)
+
+    def _repr_html_(self) -> str:
+        return self.leaderboard()._repr_html_()
+
+    def __repr__(self) -> str:
+        return f"<Results of run {self.number} in {self.folder}: {count(len(self.games), 'game')}>"
+
+
+class _AbsentLoss:
+    """Lets a history open without its loss plugin, up to the point where the loss is needed."""
+
+    gradient = value = staticmethod(lambda prediction, outcome: None)
+
+    def __init__(self, reason: str) -> None:
+        raise ValueError(reason)
+
+
+def read_results(
+    index: Index,
+    number: int,
+    roster: Roster | None = None,
+    played: int = 0,
+    plugins: Iterable[str | Path | type] = (),
+) -> Results:
+    stored = index.description(number)
+    spec, cells, outcomes, unplayed = stored["spec"], [], {}, 0
+    for fields in stored["cells"]:
+        unplayable = fields.pop("unplayable", None)
+        cell = Cell(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        first = spec["seed"] * SEED_STRIDE
+        seeds = range(first, first + spec["seeds"]) if cell.is_random else range(1)
+        if unplayable:
+            status, blame, reason = unplayable
+            found = {s: Outcome(cell.key, s, status, blame=blame, reason=reason) for s in seeds}
+        else:
+            found = index.outcomes(cell.key, seeds, stored["limits"])
+        cells.append(cell)
+        outcomes[cell[:4]] = found
+        unplayed += len(seeds) - len(found)
+    players = {(player.kind, player.label): player for player in (roster.players if roster else ())}
+    for cls in (plugin for plugin in plugins if isinstance(plugin, type)):
+        for kind, labels in stored["fingerprints"].items():
+            players |= {
+                (kind, name): _as_player(kind, name, cls) for name in _labels_of(cls, labels)
+            }
+    files = tuple(plugin for plugin in plugins if not isinstance(plugin, type))
+    facts = spec, stored["versions"], stored["fingerprints"]
+    return Results(
+        index.folder.absolute(), number, *facts, cells, unplayed, played, outcomes, players, files
+    )
+
+
+def _labels_of(cls: type, labels: Iterable[str]) -> list[str]:
+    return [label for label in labels if label.partition("(")[0] == cls.__name__]
+
+
+def _as_player(kind: str, label: str, cls: type) -> Player:
+    return Registry().player(kind, (cls, parse_spec(label).named))
+
+
+def load(
+    folder: str | Path, run: int | None = None, plugins: Iterable[str | Path | type] = ()
+) -> Results:
+    """Open the latest run in a folder, or an earlier one by its number.
+
+    `plugins`, files or classes, are needed only to replay games that were recorded as summaries.
+    """
+    with Index(Path(folder)) as index:
+        latest = index.runs()
+        if not 1 <= (number := latest if run is None else run) <= latest:
+            raise BadInput(
+                f"{folder} holds {count(latest, 'run')}, and none has the number {number}"
+            )
+        return read_results(index, number, plugins=list(plugins))

@@ -1,0 +1,147 @@
+"""A tournament's players, and their packed form, which is what reaches a worker."""
+
+import functools
+import pickle
+import sys
+import sysconfig
+from collections import Counter
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from arena.errors import BadInput, Forfeit
+from arena.game.match import Match
+from arena.game.play import make_setting
+from arena.game.setting import Setting
+from arena.players.player import Player
+from arena.players.registry import Registry
+from arena.wording import describe_error
+
+if TYPE_CHECKING:
+    from arena.tournament.tournament import Tournament
+
+
+@attrs.frozen
+class Roster:
+    """Players by label."""
+
+    learners: dict[str, Player]
+    adversaries: dict[str, Player]
+    setting: Setting
+    registry: Registry
+
+    @classmethod
+    def of(cls, tournament: "Tournament") -> "Roster":
+        registry = Registry(tournament.plugins)
+        sides = []
+        for kind, given in (
+            ("learner", tournament.learners),
+            ("adversary", tournament.adversaries),
+        ):
+            players = [registry.player(kind, one) for one in given]
+            (label, times), *_ = Counter(player.label for player in players).most_common()
+            if times > 1:
+                raise BadInput(f"two players have the label {label}: each {kind} needs its own")
+            sides.append({player.label: player for player in players})
+        ranges = {key: getattr(tournament, key) for key in ("loss_range", "outcome_range")}
+        setting = make_setting(
+            registry, loss=tournament.loss, gradient=tournament.gradient, **ranges
+        )
+        return cls(sides[0], sides[1], setting, registry)
+
+    @property
+    def players(self) -> list[Player]:
+        loss = [self.setting.loss] if self.setting.loss else []
+        return [*self.learners.values(), *self.adversaries.values(), *loss]
+
+    def match(self, learner: str, adversary: str, experts: int, rounds: int, seed: int) -> Match:
+        players = self.learners[learner], self.adversaries[adversary]
+        return Match(*players, experts, rounds, seed, self.setting)
+
+    def pack(self) -> "PackedRoster":
+        """The user's own classes travel by value, so a worker plays exactly what is in memory."""
+        import cloudpickle
+
+        installed = {
+            e.cls.__module__.partition(".")[0] for e in self.registry.entries if not e.file
+        }
+        local = [m for m in list(sys.modules.values()) if _is_local(m, installed | {"arena"})]
+        local = [m for m in local if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+        for module in local:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            pickles = {(p.kind, p.label): _dump(p, cloudpickle.dumps) for p in self.players}
+        finally:
+            for module in local:
+                cloudpickle.unregister_pickle_by_value(module)
+        loss = self.setting.loss
+        ranges = self.setting.loss_range, self.setting.outcome_range
+        return PackedRoster(pickles, loss and loss.label, self.setting.gradient, *ranges)
+
+
+@functools.cache
+def _library_folders() -> tuple[str, ...]:
+    return tuple(
+        sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")
+    )
+
+
+def _is_local(module: Any, installed: set[str]) -> bool:
+    if type(module) is not ModuleType or sys.modules.get(module.__name__) is not module:
+        return False
+    file = vars(module).get("__file__") or ""
+    is_library = file.startswith(_library_folders()) or "site-packages" in file
+    return (
+        file.endswith(".py") and not is_library and module.__name__.split(".")[0] not in installed
+    )
+
+
+def _dump(player: Player, dumps: Any) -> bytes:
+    try:
+        return dumps(player)
+    except Exception as error:
+        raise BadInput(
+            f"{player} cannot be sent to a worker ({error}). Create such objects in its constructor."
+        ) from error
+
+
+@attrs.define(eq=False)
+class PackedRoster:
+    """Each player is unpacked on its own, so one that cannot be takes no other with it."""
+
+    pickles: dict[tuple[str, str], bytes]
+    loss: str | None
+    gradient: bool
+    loss_range: Any
+    outcome_range: Any
+    moved_files: dict[str, str] = attrs.Factory(dict)  # where data files lie on this machine
+    _players: dict[tuple[str, str], Player] = attrs.Factory(dict)
+
+    def player(self, kind: str, label: str) -> Player:
+        if (kind, label) not in self._players:
+            try:
+                player = pickle.loads(self.pickles[kind, label])
+            except Exception as error:
+                message = f"{label} could not be loaded in a worker: {describe_error(error)}"
+                raise Forfeit(message, kind) from error
+            self._players[kind, label] = self._rehomed(player)
+        return self._players[kind, label]
+
+    def _rehomed(self, player: Player) -> Player:
+        parameters = {
+            name: self._rehomed(value)
+            if isinstance(value, Player)
+            else self.moved_files.get(value, value)
+            if isinstance(value, str | Path)
+            else value
+            for name, value in player.parameters.items()
+        }
+        return attrs.evolve(player, parameters=parameters)
+
+    def match(self, learner: str, adversary: str, experts: int, rounds: int, seed: int) -> Match:
+        loss = self.player("loss", self.loss) if self.loss else None
+        setting = Setting(self.loss_range, loss, self.gradient, self.outcome_range)
+        players = self.player("learner", learner), self.player("adversary", adversary)
+        return Match(*players, experts, rounds, seed, setting)

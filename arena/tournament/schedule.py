@@ -1,0 +1,143 @@
+"""Turns a tournament into cells, and the games that are still to play into jobs."""
+
+import hashlib
+import itertools
+import random
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput
+from arena.game.comparators import Comparator
+from arena.native.marks import is_compiled
+from arena.tournament.records import CURVE_POINTS, Cell
+from arena.tournament.roster import Roster
+from arena.tournament.tournament import MOST_GAMES, Tournament
+from arena.wording import version
+
+Step = tuple[Cell, int]  # a cell and a seed
+MOST_CELLS = 50_000
+_LARGEST_COMPARED = 2 * 10**9  # bytes of one history, which other comparators need whole
+
+
+def cells_of(tournament: Tournament, roster: Roster) -> list[Cell]:
+    sides = roster.adversaries.values(), tournament.experts, tournament.rounds
+    pairings = len(roster.learners) * len(sides[0]) * len(sides[1]) * len(sides[2])
+    if pairings > MOST_CELLS:
+        raise BadInput(f"{pairings:,} pairings and sizes are past the limit of {MOST_CELLS:,}")
+    cells = [
+        Cell(
+            learner.label,
+            adversary.label,
+            experts,
+            rounds,
+            is_random=learner.is_random or adversary.is_random,
+            learner_is_random=learner.is_random,
+            feedback="bandit" if learner.is_bandit else "full",
+            looks_inside=adversary.wants("learner"),
+        )
+        for adversary, experts, rounds, learner in itertools.product(
+            *sides, roster.learners.values()
+        )
+    ]
+    games = sum(tournament.seeds if cell.is_random else 1 for cell in cells)
+    if games > MOST_GAMES:
+        raise BadInput(f"{games:,} games are past the limit of {MOST_GAMES:,}: use fewer seeds")
+    return cells
+
+
+def keyed(cell: Cell, tournament: Tournament, fingerprints: dict[str, dict[str, str]]) -> Cell:
+    """Name the cell by all that decides its results, so that an edit never meets old ones."""
+    players = fingerprints["learner"][cell.learner], fingerprints["adversary"][cell.adversary]
+    rules = tournament.loss_range, tournament.outcome_range, tournament.gradient, tournament.record
+    against = str(Comparator.parse(tournament.against))
+    facts = players, [*fingerprints["loss"].values()], cell[2:4], rules, against, version()
+    return cell._replace(key=hashlib.sha256(repr(facts).encode()).hexdigest()[:24])
+
+
+def seconds(cell: Cell, roster: Roster) -> float:
+    """A rough guess at one game's cost, good only for cutting work into pieces."""
+    learner, adversary = roster.learners[cell.learner], roster.adversaries[cell.adversary]
+    deals = adversary.has("deal") or adversary.has("deal_forecasts")
+    native = is_compiled(learner.cls) and (deals or is_compiled(adversary.cls))
+    a_round = 3e-9 * cell.experts + (4e-8 if native else 1e-5) + 1e-3 * cell.looks_inside
+    return 3e-4 + cell.rounds * a_round
+
+
+def stored_bytes(cell: Cell, full: bool) -> int:
+    return (
+        8 * (3 * min(cell.rounds, CURVE_POINTS) + full * cell.rounds * cell.numbers_a_round) + 200
+    )
+
+
+def batches(steps: list[Step], roster: Roster, full: bool, pool: Any) -> list[list[Step]]:
+    """Cut each adversary and size into batches of about equal cost, the dearest first."""
+    cost = {
+        cell.key: seconds(cell, roster) for cell in {cell.key: cell for cell, _ in steps}.values()
+    }
+    share = sum(cost[cell.key] for cell, _ in steps) / (16 * pool.workers)
+    target = min(pool.longest_job, max(pool.longest_job / 20, share))
+    for cell in {cell.key: cell for cell, _ in steps}.values():  # bytes count too, where limited
+        cost[cell.key] += 10 * target * stored_bytes(cell, full) / pool.largest_job
+    result = []
+    for _, column in itertools.groupby(steps, lambda step: step[0][1:4]):
+        games = sorted(column, key=lambda step: step[1])
+        result += _cut(games, cost, target, whole_seeds=full and _shares_deal(games[0][0], roster))
+    for number, batch in enumerate(result):
+        # In another order for each batch, so that workers compile different learners at once.
+        learners = list(dict.fromkeys(cell.learner for cell, _ in batch))
+        random.Random(number).shuffle(learners)
+        place = {learner: at for at, learner in enumerate(learners)}
+        batch.sort(key=lambda step: (step[1], place[step[0].learner]))
+    return sorted(result, key=lambda batch: -sum(cost[cell.key] for cell, _ in batch))
+
+
+def _cut(
+    games: list[Step], cost: dict[str, float], target: float, whole_seeds: bool
+) -> Iterator[list[Step]]:
+    batch: list[Step] = []
+    spent = 0.0
+    for cell, seed in games:
+        if spent >= target and not (whole_seeds and seed == batch[-1][1]):
+            yield batch
+            batch, spent = [], 0.0
+        batch.append((cell, seed))
+        spent += cost[cell.key]
+    yield batch
+
+
+def _shares_deal(cell: Cell, roster: Roster) -> bool:
+    return roster.match(*cell[:4], 0).shares_deal
+
+
+def batch_bytes(batch: list[Step], roster: Roster, full: bool) -> int:
+    cell = batch[0][0]
+    repeats = len(batch) - len({seed for _, seed in batch}) if _shares_deal(cell, roster) else 0
+    dealt_again = full * repeats * 8 * cell.rounds * cell.experts
+    return sum(stored_bytes(cell, full) for cell, _ in batch) - dealt_again
+
+
+def check_room(
+    jobs: list[list[Step]], tournament: Tournament, roster: Roster, folder: Path, largest_job: float
+) -> None:
+    full = tournament.record == "full"
+    sizes = [batch_bytes(batch, roster, full) for batch in jobs]
+    needed, free = sum(sizes), shutil.disk_usage(folder).free
+    way_out = 'set record = "summary" (--record summary)' if full else "use fewer seeds"
+    if max(sizes, default=0) > largest_job:
+        raise BadInput(
+            f"one seed's histories take {max(sizes) / 1e9:,.1f} GB, past a cluster's limit of "
+            f"{largest_job / 1e9:g} GB: {way_out}"
+        )
+    if needed > free:
+        raise BadInput(
+            f"this run needs {needed / 1e9:,.2f} GB on disk, and {free / 1e9:,.2f} GB are free at "
+            f"{folder}. Choose another folder, or {way_out}."
+        )
+    largest = max((stored_bytes(batch[0][0], full=True) for batch in jobs), default=0)
+    if Comparator.parse(tournament.against).name != "expert" and largest > _LARGEST_COMPARED:
+        raise BadInput(
+            f"regret against {tournament.against} needs a whole history in memory, and one takes "
+            f"{largest / 1e9:,.1f} GB, past the limit of {_LARGEST_COMPARED / 1e9:g} GB"
+        )
