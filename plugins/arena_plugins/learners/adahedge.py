@@ -8,6 +8,7 @@ import numpy as np
 
 import arena
 from arena import Vector, per_expert, softmin, softmin_among
+from arena_plugins.learners.common import uniform_weights
 
 
 @arena.vectorised
@@ -47,7 +48,8 @@ class AdaHedge:
     """Exponential weights that tune their own rate, with no horizon and no range.
 
     η = ln N / Δ, where Δ sums the mixability gaps so far (de Rooij, van Erven, Grünwald and Koolen,
-    2014). No change of scale or offset in the losses changes its weights.
+    2014). No change of scale or offset in the losses changes its weights. Regret is at most 2Δ, and
+    so at most √(t ln N) + 4/3 ln N + 2.
     """
 
     needs_range: ClassVar = False
@@ -55,12 +57,8 @@ class AdaHedge:
     experts: int
     gap: float = attrs.field(init=False, default=0.0)
     totals: Vector = per_expert()
-    weights: Vector = attrs.field(init=False)
+    weights: Vector = uniform_weights()
     awake_weights: Vector = per_expert()
-
-    @weights.default
-    def _uniform(self) -> Vector:
-        return np.full(self.experts, 1 / self.experts)
 
     def rate(self) -> float:
         return rate_for(self.gap, self.experts)

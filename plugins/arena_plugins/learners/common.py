@@ -28,6 +28,25 @@ def instant_regrets(weights: Vector, losses: Vector) -> Vector:
     return np.where(abs(regrets) < ROUNDING * abs(losses).max(), 0.0, regrets)
 
 
+@arena.vectorised
+def measure_regrets(weights: Vector, losses: Vector, out: Vector) -> None:
+    out[:] = instant_regrets(weights, losses)
+
+
+@arena.vectorised
+def add_regrets(regrets: Vector, squares: Vector, weights: Vector, losses: Vector) -> float:
+    """Add r to the regrets and r² to the squares, and return the largest r²."""
+    r = instant_regrets(weights, losses)
+    regrets += r
+    squares += r * r
+    return (r * r).max()
+
+
+@arena.vectorised
+def add_multiple(out: Vector, factor: float, values: Vector) -> None:
+    out += factor * values
+
+
 def horizon(rounds: int | None, otherwise: str) -> int:
     """The horizon to tune to. `otherwise` shows how to do without one."""
     if rounds is None:
@@ -35,20 +54,9 @@ def horizon(rounds: int | None, otherwise: str) -> int:
     return rounds
 
 
-def between(low: float, high: float) -> Any:
-    """An attrs validator for a parameter that may also be left out."""
-
-    def check(_: Any, field: Any, value: float | None) -> None:
-        if value is not None and not low <= value <= high:
-            raise ValueError(f"{field.name} must be from {low:g} to {high:g}, not {value}")
-
-    return check
-
-
-def parameter(default: Any, low: float, high: float = math.inf) -> Any:
-    """An attrs field for a number that is checked once, when the player is built."""
-    check = between(low, high)
-    return attrs.field(default=default, validator=check, on_setattr=attrs.setters.NO_OP)
+def at_most(most: int, experts: int, because: str) -> None:
+    if experts > most:
+        raise arena.Unfit(f"it takes at most {most:,} experts, because {because}")
 
 
 def over(cost: float, eta: float) -> float:

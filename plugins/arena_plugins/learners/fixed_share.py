@@ -8,7 +8,8 @@ import numpy as np
 
 import arena
 from arena import Vector, per_expert, softmin, softmin_among
-from arena_plugins.learners.common import horizon, over, parameter, uniform_weights
+from arena_plugins.learners.common import horizon, over, uniform_weights
+from arena_plugins.parameters import parameter
 
 UNTUNED = "fixed-share(eta=0.1, alpha=0.01)"
 
@@ -24,10 +25,10 @@ def _update_and_share(weights: Vector, factors: Vector, alpha: float) -> None:
 class FixedShare:
     """Exponential weights that share out a little weight each round, and so can change their mind.
 
-    v ∝ p exp(−η l), then p = α/N + (1 − α) v (Herbster and Warmuth, 1998, in the uniform-mixing form
-    of Bousquet and Warmuth, 2002). Against the best sequence of experts with m switches, regret is
-    at most K / η + η t / 8, where K = ln N + m ln(N/α) − (t − 1 − m) ln(1 − α + α/N). Unless given,
-    α = m / (T − 1) and η = √(8 K / T), for m = `switches`.
+    v ∝ p exp(−η l), then p = α/N + (1 − α) v (Herbster and Warmuth, 1998, in the uniform-mixing
+    form of Bousquet and Warmuth, 2002). Against the best sequence of experts with m switches,
+    regret is at most K / η + η t / 8, where K = ln N + m ln(N/α) − (t − 1 − m) ln(1 − α + α/N).
+    Unless given, α = m / (T − 1) and η = √(8 K / T), for m = `switches`.
     """
 
     takes_infinity: ClassVar = True

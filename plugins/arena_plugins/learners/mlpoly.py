@@ -8,15 +8,7 @@ import numpy as np
 
 import arena
 from arena import Vector, normalise, per_expert
-from arena_plugins.learners.common import instant_regrets, uniform_weights
-
-
-@arena.vectorised
-def _add_round(regrets: Vector, squares: Vector, weights: Vector, losses: Vector) -> float:
-    r = instant_regrets(weights, losses)
-    regrets += r
-    squares += r * r
-    return (r * r).max()
+from arena_plugins.learners.common import add_regrets, uniform_weights
 
 
 @arena.vectorised
@@ -50,7 +42,7 @@ class MlPoly:
         return self.weights
 
     def update(self, losses: Vector) -> None:
-        square = _add_round(self.regrets, self.squares, self.weights, losses)
+        square = add_regrets(self.regrets, self.squares, self.weights, losses)
         self.largest_square = max(self.largest_square, square)
         self.reweigh()
 

@@ -1,0 +1,101 @@
+"""Learners that see only the loss of the expert that was drawn. Their bounds are on the mean."""
+
+import math
+
+import attrs
+
+import arena
+from arena import Vector, normalise, per_expert, softmin
+from arena_plugins.learners.common import horizon, over, uniform_weights
+from arena_plugins.parameters import parameter
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Exp3:
+    """Exp3: exponential weights on estimates of the losses, for bandit feedback.
+
+    The drawn expert's estimate grows by l / p (Auer, Cesa-Bianchi, Freund and Schapire, 2002, in
+    the form with losses and no added exploration). Mean regret is at most ln N / η + η N t / 2. The
+    tuned rate η = √(2 ln N / N T) makes that √(2 N T ln N).
+    """
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = parameter(None, 0, 1e100)
+    rate: float = attrs.field(init=False)
+    estimates: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    @rate.default
+    def _given_or_tuned(self) -> float:
+        if self.eta is not None:
+            return self.eta
+        rounds = horizon(self.rounds, "exp3(eta=0.01)")
+        return math.sqrt(2 * math.log(self.experts) / (self.experts * rounds))
+
+    def bias(self) -> float:
+        return 0.0
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def observe(self, expert: int, loss: float) -> None:
+        self.estimates[expert] += loss / (self.weights[expert] + self.bias())
+        softmin(self.estimates, self.rate, out=self.weights)
+
+    def bound(self, t: int) -> float:
+        each_round = (self.rate / 2 + self.bias()) * self.experts
+        return over(math.log(self.experts), self.rate) + each_round * t
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Exp3Ix(Exp3):
+    """Exp3 with implicit exploration, whose regret is small with high probability.
+
+    The drawn expert's estimate grows by l / (p + η/2), at the rate of `exp3` (Neu, 2015). The bias
+    costs at most η N / 2 a round, so mean regret is at most ln N / η + η N t.
+    """
+
+    def bias(self) -> float:
+        return self.rate / 2
+
+
+@arena.vectorised
+def _weigh(estimates: Vector, eta: float, z: float, out: Vector) -> float:
+    """Write the weights for this z, and return Newton's step towards a sum of 1."""
+    root = 1 / (eta * (estimates - estimates.min()) + z)
+    out[:] = root * root
+    return (out.sum() - 1) / (2 * (root * out).sum())
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class TsallisInf:
+    """Tsallis-INF: a bandit learner that suits both random and hostile losses, with no horizon.
+
+    In round t, p = ((L − min L) / √t + z)⁻², where L holds the estimates of `exp3` and z makes the
+    sum 1 (Zimmert and Seldin, 2021, with importance-weighted estimates and the rate 2 / √t). Mean
+    regret is at most 4 √(N t) + 1.
+    """
+
+    experts: int
+    played: int = attrs.field(init=False, default=0)
+    estimates: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def observe(self, expert: int, loss: float) -> None:
+        self.estimates[expert] += loss / self.weights[expert]
+        self.played += 1
+        z = step = 1.0
+        while step > 1e-13 * z:  # z rises to its root, which is at most √N
+            step = _weigh(self.estimates, 1 / math.sqrt(self.played + 1), z, self.weights)
+            z += step
+        normalise(self.weights)
+
+    def bound(self, t: int) -> float:
+        return 4 * math.sqrt(self.experts * t) + 1

@@ -1,0 +1,76 @@
+"""Exponential weights with a second-order correction."""
+
+import math
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, normalise, per_expert, softmin
+from arena_plugins.learners.common import measure_regrets, over, uniform_weights
+from arena_plugins.parameters import parameter
+
+
+@arena.vectorised
+def _finish(weights: Vector, rates: Vector) -> None:
+    """Multiply by the rates. An expert with no rate yet keeps the weight that it began with."""
+    weights *= rates
+    rated, mass = (rates > 0).sum(), weights.sum()
+    weights[:] = np.where(rates > 0, weights * rated / np.where(mass > 0, mass, 1.0), 1.0)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Boa:
+    """Bernstein online aggregation: exponential weights that penalise erratic experts.
+
+    p ∝ η exp(η G), where G sums r − η r² over the regrets r against each expert (Wintenberger,
+    2017). Each expert's rate is η = 1 / √(2.2 V), where V sums r², as in R's opera package, so that
+    the units of the losses do not matter. `scale_free=False` gives η = min(1/2, √(ln N / V)), which
+    needs a range. Neither has an explicit bound. A fixed `eta` needs a range too, and keeps regret
+    against an expert within ln N / η + η V.
+    """
+
+    experts: int
+    eta: float | None = parameter(None, 0, 0.5)
+    scale_free: bool = True
+    corrected: Vector = per_expert()
+    squares: Vector = per_expert()
+    rates: Vector = per_expert()
+    latest: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    def __attrs_post_init__(self) -> None:
+        self.rates[:] = self.rate(0.0)
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is not None or not self.scale_free
+
+    def rate(self, square: float) -> float:
+        if self.eta is not None:
+            return self.eta
+        if self.scale_free:
+            return 1 / math.sqrt(2.2 * square) if square > 0 else 0.0
+        log_n = math.log(self.experts)
+        return math.sqrt(log_n / square) if square > 4 * log_n else 0.5
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        measure_regrets(self.weights, losses, self.latest)
+        for i in range(self.experts):
+            r, old = self.latest[i], self.rates[i]
+            self.squares[i] += r * r
+            self.rates[i] = new = self.rate(self.squares[i])
+            # With no range, only a rate that has seen r keeps η r small.
+            self.corrected[i] += r - (old if self.needs_range else new) * r * r
+            self.weights[i] = -new * self.corrected[i] if new > 0 else math.inf
+        _finish(softmin(self.weights, 1.0, out=self.weights), self.rates)
+        normalise(self.weights)
+
+    def bound(self, t: int) -> float:
+        if self.eta is None:
+            return math.inf
+        return over(math.log(self.experts), self.eta) + self.eta * t

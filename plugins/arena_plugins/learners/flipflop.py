@@ -1,0 +1,59 @@
+"""The best of follow-the-leader and AdaHedge."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert, softmin, softmin_among
+from arena_plugins.learners.adahedge import add_and_measure_gap, rate_for
+from arena_plugins.learners.common import uniform_weights
+
+PHI, ALPHA = 2.37, 1.243
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class FlipFlop:
+    """Switches between follow-the-leader and AdaHedge, and is never much worse than either.
+
+    Each of the two sums its own mixability gaps, and hands over when its sum gets too far ahead (de
+    Rooij, van Erven, Grünwald and Koolen, 2014, with φ = 2.37 and α = 1.243). Regret is at most
+    5.64 times that of follow-the-leader plus 4.64, and at most
+    2.82 √(t ln N) + 35.53 ln N + 5.64 √(ln N) + 6.64.
+    """
+
+    needs_range: ClassVar = False
+
+    experts: int
+    following: bool = attrs.field(init=False, default=True)
+    following_gap: float = attrs.field(init=False, default=0.0)
+    hedging_gap: float = attrs.field(init=False, default=0.0)
+    totals: Vector = per_expert()
+    weights: Vector = uniform_weights()
+    awake_weights: Vector = per_expert()
+
+    def rate(self) -> float:
+        return math.inf if self.following else rate_for(self.hedging_gap, self.experts)
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.totals, self.rate(), awake, out=self.awake_weights)
+
+    def update(self, losses: Vector) -> None:
+        gap = add_and_measure_gap(self.totals, self.weights, self.rate(), losses)
+        if self.following:
+            self.following_gap += gap
+            self.following = self.following_gap <= PHI / ALPHA * self.hedging_gap
+        else:
+            self.hedging_gap += gap
+            self.following = self.hedging_gap > ALPHA * self.following_gap
+        softmin(self.totals, self.rate(), out=self.weights)
+
+    def bound(self, t: int) -> float:
+        log_n = math.log(self.experts)
+        return 2.82 * math.sqrt(t * log_n) + 35.53 * log_n + 5.64 * math.sqrt(log_n) + 6.64

@@ -1,0 +1,90 @@
+"""Follow the perturbed leader, with the noise integrated out."""
+
+import functools
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, largest, normalise, per_expert, softmin, total
+from arena_plugins.learners.common import horizon, over
+from arena_plugins.parameters import parameter
+
+# The integrand is a polynomial of degree N − 1, so N/2 + 1 nodes are exact. It is also below
+# exp(−u (Σa − 1)), and 24 nodes reach rounding error on the stretch where that exceeds exp(−45).
+MOST_NODES, NEGLIGIBLE = 24, 45.0
+
+
+@functools.cache
+def _gauss_legendre(count: int) -> tuple[Vector, Vector]:
+    nodes, masses = np.polynomial.legendre.leggauss(count)
+    return (nodes + 1) / 2, masses / 2
+
+
+@arena.vectorised
+def _multiply_in(products: Vector, nodes: Vector, a: float) -> None:
+    products *= 1 - a * nodes
+
+
+@arena.vectorised
+def _add_node(weights: Vector, a: Vector, u: float, product: float) -> None:
+    weights += product * a / (1 - a * u)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class FollowThePerturbedLeader:
+    """Follow the perturbed leader: each expert's weight is its chance to lead after random noise.
+
+    The leader has the least L − Z/η, for independent exponential Z (Kalai and Vempala, 2005). This
+    form plays the exact distribution, and so is not random: p_i = a_i ∫₀¹ Π_{j≠i} (1 − a_j u) du,
+    where a = exp(−η (L − min L)). Regret is at most (1 + ln N) / η + η t. The tuned rate
+    η = √((1 + ln N) / T) makes that 2 √(T (1 + ln N)).
+    """
+
+    totals_only: ClassVar = True
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = parameter(None, 0)
+    rate: float = attrs.field(init=False)
+    nodes: Vector = attrs.field(init=False)
+    masses: Vector = attrs.field(init=False)
+    products: Vector = attrs.field(init=False)
+    totals: Vector = per_expert()
+    a: Vector = per_expert()
+    weights: Vector = per_expert()
+
+    @rate.default
+    def _given_or_tuned(self) -> float:
+        if self.eta is not None:
+            return self.eta
+        return math.sqrt((1 + math.log(self.experts)) / horizon(self.rounds, "ftpl(eta=0.1)"))
+
+    def __attrs_post_init__(self) -> None:
+        nodes, masses = _gauss_legendre(min(self.experts // 2 + 1, MOST_NODES))
+        self.nodes, self.masses, self.products = nodes.copy(), masses.copy(), np.zeros(len(nodes))
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is None
+
+    def predict(self) -> Vector:
+        softmin(self.totals, self.rate, out=self.a)
+        self.a /= largest(self.a)
+        stretch = NEGLIGIBLE / max(total(self.a) - 1, NEGLIGIBLE)
+        self.products[:] = self.masses
+        for j in range(self.experts):
+            _multiply_in(self.products, self.nodes, stretch * self.a[j])
+        self.weights[:] = 0.0
+        for k in range(len(self.nodes)):
+            _add_node(self.weights, self.a, stretch * self.nodes[k], self.products[k])
+        return normalise(self.weights)
+
+    def update(self, losses: Vector) -> None:
+        self.totals += losses
+
+    def bound(self, t: int) -> float:
+        return over(1 + math.log(self.experts), self.rate) + self.rate * t

@@ -1,0 +1,99 @@
+"""Weights from a potential that is exponential in the square of the regret."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, normalise, per_expert
+from arena_plugins.learners.common import instant_regrets, uniform_weights
+
+
+@arena.vectorised
+def _add_round(regrets: Vector, weights: Vector, losses: Vector) -> float:
+    regrets += instant_regrets(weights, losses)
+    return regrets.max()
+
+
+@arena.vectorised
+def _weigh(regrets: Vector, most: float, u: float, out: Vector) -> tuple[float, float]:
+    """Write x exp(u x²). Return the mean of exp(u x²), and its slope in u."""
+    x = np.maximum(regrets, 0.0) / most
+    potential = np.exp(u * x * x)
+    mean, slope = potential.sum() / len(out), (x * x * potential).sum() / len(out)
+    out[:] = x * potential
+    return mean, slope
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class NormalHedge:
+    """NormalHedge: no rate to tune, and no weight on an expert that is behind the learner.
+
+    p ∝ x exp(u x²), where x = R⁺ / max R, and u makes the mean of exp(u x²) equal to e (Chaudhuri,
+    Freund and Hsu, 2009). Regret is of order √(t ln N) plus powers of ln N, but with no explicit
+    constant, so it declares no bound.
+    """
+
+    needs_range: ClassVar = False
+
+    experts: int
+    u: float = attrs.field(init=False, default=1.0)
+    regrets: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        most = _add_round(self.regrets, self.weights, losses)
+        if most <= 0:
+            self.weights[:] = 1 / self.experts
+            return
+        for _ in range(100):  # Newton's method on ln(mean) = 1, which is convex in u
+            mean, slope = _weigh(self.regrets, most, self.u, self.weights)
+            step = (1 - math.log(mean)) * mean / slope
+            if abs(step) < 1e-13:
+                break
+            self.u = min(self.u + step, 1 + math.log(self.experts))
+        normalise(self.weights)
+
+
+@arena.vectorised
+def _add_sizes(regrets: Vector, sizes: Vector, weights: Vector, losses: Vector) -> None:
+    r = instant_regrets(weights, losses)
+    regrets += r
+    sizes += abs(r)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class AdaNormalHedge:
+    """AdaNormalHedge: NormalHedge with a clock for each expert, and an explicit bound.
+
+    p ∝ Φ(R + 1, C + 1) − Φ(R − 1, C + 1), where Φ(R, C) = exp((R⁺)² / 3C) and C sums the sizes |r|
+    of the regrets against each expert (Luo and Schapire, 2015). Regret against an expert is at most
+    √(3 C ln(N B)), where C ≤ t and B ≤ 5/2 + 3/2 ln(1 + t).
+    """
+
+    experts: int
+    regrets: Vector = per_expert()
+    sizes: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        _add_sizes(self.regrets, self.sizes, self.weights, losses)
+        for i in range(self.experts):
+            above = max(self.regrets[i] + 1, 0.0) ** 2 / (3 * (self.sizes[i] + 1))
+            below = max(self.regrets[i] - 1, 0.0) ** 2 / (3 * (self.sizes[i] + 1))
+            # The bound keeps Φ below N B, so this cannot overflow.
+            self.weights[i] = math.exp(below) * math.expm1(above - below)
+        normalise(self.weights)
+
+    def bound(self, t: int) -> float:
+        return math.sqrt(3 * t * math.log(self.experts * (2.5 + 1.5 * math.log1p(t))))

@@ -1,0 +1,59 @@
+"""Exponential weights that bet on the future being like the present."""
+
+import math
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert, softmin, softmin_among
+from arena_plugins.learners.common import horizon, over
+from arena_plugins.parameters import parameter
+
+
+@arena.vectorised
+def _add_and_guess(totals: Vector, guess: Vector, losses: Vector) -> None:
+    totals += losses
+    guess[:] = totals + losses
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class OptimisticHedge:
+    """Exponential weights that count the last round twice, and gain when losses change slowly.
+
+    p ∝ exp(−η (L + l)), where l holds the last losses (Rakhlin and Sridharan, 2013, with the last
+    losses as the guess). Regret is at most ln N / η + η Σ s² / 8, where s ≤ 2 is the span of the
+    change in the losses. The tuned rate η = √(2 ln N / T) makes that at most √(2 T ln N).
+    """
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = parameter(None, 0)
+    rate: float = attrs.field(init=False)
+    totals: Vector = per_expert()
+    guess: Vector = per_expert()  # of the totals after the coming round
+    weights: Vector = per_expert()
+
+    @rate.default
+    def _given_or_tuned(self) -> float:
+        if self.eta is not None:
+            return self.eta
+        rounds = horizon(self.rounds, "optimistic-hedge(eta=0.1)")
+        return math.sqrt(2 * math.log(self.experts) / rounds)
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is None
+
+    def predict(self) -> Vector:
+        return softmin(self.guess, self.rate, out=self.weights)
+
+    def predict_among(self, awake: np.ndarray) -> Vector:
+        return softmin_among(self.guess, self.rate, awake, out=self.weights)
+
+    def update(self, losses: Vector) -> None:
+        _add_and_guess(self.totals, self.guess, losses)
+
+    def bound(self, t: int) -> float:
+        return over(math.log(self.experts), self.rate) + self.rate * t / 2

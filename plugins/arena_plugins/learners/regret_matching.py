@@ -1,0 +1,75 @@
+"""Weights in proportion to regret. None of these needs a rate, a horizon or a range."""
+
+import math
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, normalise, per_expert
+from arena_plugins.learners.common import instant_regrets, uniform_weights
+
+
+@arena.vectorised
+def _match(regrets: Vector, weights: Vector, losses: Vector, floor: float, guess: float) -> None:
+    """The whole family: sums of r that stop at `floor`, with `guess` times the last r on top."""
+    r = instant_regrets(weights, losses)
+    regrets[:] = np.maximum(regrets + r, floor)
+    weights[:] = np.maximum(regrets + guess * r, 0.0)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class RegretMatching:
+    """Regret matching: weights in proportion to the regret against each expert, where positive.
+
+    p ∝ R⁺ (Hart and Mas-Colell, 2000). Regret is at most the root of the sum of every squared
+    regret r so far, and so at most √((N − 1) t).
+    """
+
+    needs_range: ClassVar = False
+
+    experts: int
+    regrets: Vector = per_expert()
+    weights: Vector = uniform_weights()
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        _match(self.regrets, self.weights, losses, -math.inf, 0.0)
+        normalise(self.weights)
+
+    def bound(self, t: int) -> float:
+        return math.sqrt((self.experts - 1) * t)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class RegretMatchingPlus(RegretMatching):
+    """Regret matching that forgets negative regret, so that a poor expert can return at once.
+
+    p ∝ Q, and Q becomes (Q + r)⁺ (Tammelin, 2014). Regret is at most √((N − 1) t).
+    """
+
+    def update(self, losses: Vector) -> None:
+        _match(self.regrets, self.weights, losses, 0.0, 0.0)
+        normalise(self.weights)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class PredictiveRegretMatchingPlus(RegretMatching):
+    """RM+ that expects the last round's regrets to come again.
+
+    p ∝ (Q + r)⁺, with Q as in `rm-plus` (Farina, Kroer and Sandholm, 2021). Regret is at most the
+    root of the sum of every squared change in r, and so at most 2 √((N − 1) t).
+    """
+
+    def update(self, losses: Vector) -> None:
+        _match(self.regrets, self.weights, losses, 0.0, 1.0)
+        normalise(self.weights)
+
+    def bound(self, t: int) -> float:
+        return 2 * math.sqrt((self.experts - 1) * t)

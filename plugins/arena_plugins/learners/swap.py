@@ -1,0 +1,86 @@
+"""A learner with little swap regret, made of N learners with little ordinary regret."""
+
+import math
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, normalise, softmin, total
+from arena_plugins.learners.common import add_multiple, at_most, horizon, over, uniform_weights
+from arena_plugins.parameters import parameter
+
+FLOOR = 1e-100  # of a chain's entries: a chain with no zeros has one stationary distribution
+
+
+@arena.vectorised
+def _floor(row: Vector) -> None:
+    row[:] = np.maximum(row, FLOOR)
+
+
+def stationary(chain: np.ndarray, out: Vector) -> None:
+    """Find the p with p Q = p, and use up Q in doing so.
+
+    This elimination never subtracts, and so is stable (Grassmann, Taksar and Heyman, 1985).
+    """
+    for k in range(len(out) - 1, 0, -1):
+        leaving = total(chain[k][:k])
+        for i in range(k):
+            chain[i, k] /= leaving
+            add_multiple(chain[i][:k], chain[i, k], chain[k][:k])
+    out[0] = 1.0
+    for k in range(1, len(out)):
+        out[k] = 0.0
+        for i in range(k):
+            out[k] += out[i] * chain[i, k]
+    normalise(out)
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class Swap:
+    """Keeps swap regret small: no rule "whenever I played i, play j" would have done much better.
+
+    Expert i has exponential weights of its own, row i of Q, which are fed the losses times p_i. It
+    plays the p with p Q = p (Blum and Mansour, 2007). Swap regret, and so regret, is at most
+    N ln N / η + η t / 8. The tuned rate η = √(8 N ln N / T) makes that √(T N ln N / 2).
+    """
+
+    experts: int
+    rounds: int | None = None
+    eta: float | None = parameter(None, 0)
+    rate: float = attrs.field(init=False)
+    totals: np.ndarray = attrs.field(init=False)
+    chain: np.ndarray = attrs.field(init=False)
+    weights: Vector = uniform_weights()
+
+    @rate.default
+    def _given_or_tuned(self) -> float:
+        if self.eta is not None:
+            return self.eta
+        rounds = horizon(self.rounds, "swap(eta=0.1)")
+        return math.sqrt(8 * self.experts * math.log(self.experts) / rounds)
+
+    def __attrs_post_init__(self) -> None:
+        at_most(300, self.experts, "a round takes N³ steps")
+        self.totals = np.zeros((self.experts, self.experts))
+        self.chain = np.zeros((self.experts, self.experts))
+
+    @property
+    def needs_range(self) -> bool:
+        return self.eta is None
+
+    def predict(self) -> Vector:
+        return self.weights
+
+    def update(self, losses: Vector) -> None:
+        for i in range(self.experts):
+            add_multiple(self.totals[i], self.weights[i], losses)
+            _floor(softmin(self.totals[i], self.rate, out=self.chain[i]))
+        stationary(self.chain, self.weights)
+
+    def swap_bound(self, t: int) -> float:
+        return over(self.experts * math.log(self.experts), self.rate) + self.rate * t / 8
+
+    def bound(self, t: int) -> float:
+        return self.swap_bound(t)
