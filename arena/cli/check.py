@@ -1,0 +1,112 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import attrs
+from cyclopts import Parameter
+
+from arena.cli import output
+from arena.cli.options import Json, Plugins
+from arena.errors import BadInput
+from arena.native.marks import is_compiled
+from arena.players.registry import Registry
+from arena.wording import count, fold
+
+if TYPE_CHECKING:
+    from arena.testing.trial import Check, Outcome, Trial
+
+
+def command(
+    *targets: Annotated[str, Parameter(help='Plugin files, or names such as "ewa(eta=0.1)".')],
+    effort: Annotated[float, Parameter(help="Multiplies the games played; 1 unless given.")] = 1,
+    only: Annotated[tuple[str, ...], Parameter(help="Run this check. May be repeated.")] = (),
+    skip: Annotated[tuple[str, ...], Parameter(help="Leave this check out. May be repeated.")] = (),
+    experts: Annotated[int | None, Parameter(help="Try only this number of experts.")] = None,
+    loss: Annotated[str | None, Parameter(help="The loss for an adversary that forecasts.")] = None,
+    plugins: Plugins = (),
+    json: Json = False,
+) -> int:
+    """Test a plugin: is it legal, and is its bound true?"""
+    from hypothesis.configuration import set_hypothesis_home_dir
+
+    from arena.native import cache
+    from arena.testing.conformance import chosen_checks, kinds_of, open_trial
+
+    if not targets:
+        raise BadInput("name a plugin file or a player, as in: arena check my_learner.py")
+    set_hypothesis_home_dir(cache.folder() / "hypothesis")  # or it litters the user's folder
+    files = [Path(target) for target in targets if target.lower().endswith(".py")]
+    registry = Registry([*plugins, *files])
+    players = [player for file in files for player in _players_in(registry, file)]
+    for name in targets:
+        if Path(name) not in files:
+            players += [(kind, name) for kind in kinds_of(registry, name)]
+    chosen = chosen_checks({kind for kind, _ in players}, only, skip)
+    reports = []
+    for kind, name in players:
+        try:
+            trial = open_trial(registry, kind, name, effort, experts, loss)
+            reports.append(_report(trial, chosen, advise=not only, quiet=json))
+        except BadInput as error:  # the other players are still worth checking
+            output.note(f"arena: {name} was not checked: {error}")
+            reports.append({"name": name, "kind": kind, "status": "not checked", "why": str(error)})
+    if json:
+        output.show_json(reports)
+    statuses = {report["status"] for report in reports}
+    return 1 if "failed" in statuses else 2 if "not checked" in statuses else 0
+
+
+def _players_in(registry: Registry, file: Path) -> list[tuple[str, str]]:
+    players = []
+    for entry in Registry([file]).entries:
+        if entry.file:
+            claims = [e for e in registry.of_kind(entry.kind) if fold(e.name) == fold(entry.name)]
+            players.append((entry.kind, f"{entry.origin}:" * (len(claims) > 1) + entry.name))
+    return players
+
+
+def _report(trial: "Trial", chosen: set["Check"], advise: bool, quiet: bool) -> dict[str, Any]:
+    from arena.testing.conformance import outcomes
+
+    show, player = (lambda _: None) if quiet else output.show, trial.player
+    found: list[Outcome] = []
+    for outcome in outcomes(trial, chosen):
+        if not found:
+            show(f"{player.kind.capitalize()} {player}")
+        found.append(outcome)
+        show(_line(outcome))
+    statuses = [outcome.status for outcome in found]
+    advice = _advice(trial) if advise and "failed" not in statuses else None
+    tally = [f"{statuses.count(s)} {s}" for s in ("failed", "passed", "skipped") if s in statuses]
+    if found:
+        show(
+            "\n".join(
+                [f"{count(len(found), 'check')}: {', '.join(tally)}.", *filter(None, [advice]), ""]
+            )
+        )
+    return {
+        "name": player.label,
+        "kind": player.kind,
+        "status": next((s for s in ("failed", "passed") if s in statuses), "skipped"),
+        "checks": [attrs.asdict(outcome) for outcome in found],
+        "compiling": advice,
+    }
+
+
+def _line(outcome: "Outcome") -> str:
+    if outcome.status == "failed":
+        return "\n      ".join([f"  FAILED   {outcome.check}", *outcome.detail.splitlines()])
+    return f"  {outcome.status:8} {outcome.check:18} {outcome.detail}"
+
+
+def _advice(trial: "Trial") -> str | None:
+    """Whether a plain class could be compiled. A dealer has nothing to compile."""
+    from arena.testing.checks.native import would_compile
+
+    player = trial.player
+    if is_compiled(player.cls) or player.has("deal") or player.has("deal_forecasts"):
+        return None
+    outcome = trial.outcome(would_compile)
+    if outcome.status == "passed":
+        return f"@arena.compiled would work: put it above {player.cls.__name__} to play faster."
+    reason = outcome.detail.removeprefix(f"{player} cannot be compiled: ")
+    return f"It plays as plain Python. @arena.compiled would not work: {reason}"

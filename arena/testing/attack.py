@@ -1,0 +1,98 @@
+"""`arena.attack`: the worst game that a search can find for a learner."""
+
+import math
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput
+from arena.game.game import USUAL
+from arena.game.history import History
+from arena.game.setting import MOST_EXPERTS, MOST_ROUNDS, MOST_SEED, whole_number
+from arena.players.player import Player
+from arena.players.registry import PlayerLike, Registry
+from arena.testing.claims import FEWEST_SEEDS, Claim, Measurement
+from arena.testing.rematch import dealt
+from arena.testing.search import SEARCH_SEEDS, Search
+
+MOST_LOSSES = 10_000_000
+FRESH_SEED = 1000  # no search has seen the seeds from here on
+
+
+@attrs.frozen(eq=False)
+class Finding:
+    """One table of losses, and what it does to the learner."""
+
+    losses: np.ndarray
+    final: Measurement
+    tightest: Measurement  # the round that comes nearest to breaking the bound
+
+    @property
+    def breaks_bound(self) -> bool:
+        return self.tightest.excess > 0
+
+
+@attrs.frozen(eq=False)
+class Findings:
+    worst: Finding  # the most regret at the end
+    breach: Finding | None  # `worst`, if that breaks the bound, or else another that does
+    games: int
+
+
+def attack(
+    learner: PlayerLike,
+    experts: int = 2,
+    rounds: int = 100,
+    seconds: float = 10,
+    seed: int = 0,
+    *,
+    plugins: Iterable[str | Path] = (),
+) -> History:
+    """Search for the losses in [0, 1] that give the most regret, and return that game.
+
+    Compiling is not counted in `seconds`. For a random learner the search is for the most regret
+    on average, and the game returned is the one with seed 0.
+    """
+    player = Registry(plugins).player("learner", learner)
+    findings = find_worst(player, experts, rounds, seconds, seed)
+    return attrs.evolve(dealt(player, findings.worst.losses).play(), adversary="attack")
+
+
+def find_worst(learner: Player, experts: int, rounds: int, seconds: float, seed: int) -> Findings:
+    size = (
+        whole_number("rounds", rounds, 1, MOST_ROUNDS),
+        whole_number("experts", experts, 1, MOST_EXPERTS),
+    )
+    if math.prod(size) > MOST_LOSSES:
+        raise BadInput(f"an attack takes at most {MOST_LOSSES:,} losses (experts × rounds)")
+    if isinstance(seconds, bool) or not (isinstance(seconds, int | float) and 0 < seconds < 1e9):
+        raise BadInput(f"seconds must be a positive, finite number, not {seconds!r}")
+    seed = whole_number("seed", seed, 0, MOST_SEED)
+    search = Search(Claim(dealt(learner, np.zeros(size)), USUAL), seed)
+    deadline = time.monotonic() + seconds
+    if learner.is_random:
+        search.run(0.8 * seconds, reserve=6 * FEWEST_SEEDS)
+    else:
+        search.run(seconds, reserve=3)
+    return confirm(search, deadline)
+
+
+def confirm(search: Search, deadline: float) -> Findings:
+    """Measure what a search found, in games of their own."""
+
+    def finding(losses: np.ndarray, first_seed: int, until: float = deadline) -> Finding:
+        return Finding(losses, *search.claim.measure(losses, first_seed, until))
+
+    best = search.best.losses
+    if search.claim.match.is_random:
+        # The search may have fitted the luck of its own seeds, so other seeds pick among its
+        # finalists, and yet others measure the winner.
+        tables = [finalist.losses for finalist in search.finalists]
+        best = max(tables, key=lambda losses: finding(losses, 1 + SEARCH_SEEDS, 0).final.regret)
+    worst = breach = finding(best, FRESH_SEED)
+    if search.exceeded and not worst.breaks_bound:
+        breach = finding(search.nearest, FRESH_SEED)
+    return Findings(worst, breach if breach.breaks_bound else None, search.games)

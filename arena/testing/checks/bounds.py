@@ -1,0 +1,205 @@
+"""Checks that take many rounds: a learner's declared bounds, and that it lasts."""
+
+import contextlib
+import itertools
+import math
+import time
+
+import numpy as np
+from hypothesis import strategies as st
+
+from arena.errors import BadInput, Forfeit, Unfit
+from arena.game.game import Options
+from arena.game.match import Match
+from arena.testing.attack import FRESH_SEED, confirm
+from arena.testing.checks.conduct import playable, reliable
+from arena.testing.checks.learners import played_out
+from arena.testing.checks.native import fastest
+from arena.testing.claims import Claim
+from arena.testing.games import dealing, fit_of, games
+from arena.testing.rematch import ForfeitOn, dealt
+from arena.testing.search import Search
+from arena.testing.strategies import explore, loss_sequences
+from arena.testing.trial import PLAIN, Failed, Skipped, Trial
+from arena.wording import count
+
+# For each (experts, rounds), the games that a plain learner is given. The smallest come first, so
+# that the first failure is a small one. At (2, 10) there are enough to try every 0/1 sequence.
+_GAMES = {
+    (2, 1): 50,
+    (2, 2): 100,
+    (3, 2): 120,
+    (2, 5): 200,
+    (3, 5): 250,
+    (2, 10): 1500,
+    (10, 10): 150,
+    (3, 25): 200,
+    (2, 100): 200,
+    (5, 50): 120,
+    (10, 100): 150,
+    (50, 30): 80,
+    (2, 1000): 40,
+    (10, 1000): 20,
+}
+_FEW_GAMES = {(2, 5): 100, (3, 10): 200, (2, 30): 150, (5, 60): 100, (2, 300): 40}
+_MORE_WHEN_COMPILED = 5
+_SECONDS = 0.6  # for each size, or each 500 games of it; only a slow learner meets this
+
+
+def long_run(trial: Trial) -> str:
+    """Its weights neither underflow nor overflow in a long game."""
+    playable(trial)
+    options, experts = fastest(trial), fit_of(trial).experts[0]
+    rounds = 12_000 if options is not PLAIN else min(trial.scaled(12_000), 12_000)
+    losses = np.ones((2, rounds, experts))
+    losses[0, :, 0] = 0.9
+    losses[1, : rounds // 2, 0] = losses[1, rounds // 2 :, -1] = 0
+
+    def probe(match: Match) -> None:
+        game, deadline = match.start(options), time.monotonic() + 2 * trial.effort
+        for start in range(0, match.rounds, 500):
+            game.play(min(500, match.rounds - start), full=False)
+            played.append(start + 500)
+            if time.monotonic() > deadline:
+                break
+
+    played: list[int] = []
+    try:
+        trial.for_all(dealing(trial, losses), probe)
+    except Failed as fault:
+        message, _, replay = str(fault).rpartition("\n")
+        advice = "If weights under- or overflow, keep totals and use arena.softmin."
+        raise Failed(f"{message}\n{advice}\n{replay}") from None
+    return count(min(max(played), rounds), "round")
+
+
+def bound_is_fixed(trial: Trial) -> str:
+    """`bound(t)` depends only on t and the parameters, since arena asks a fresh instance."""
+    if not trial.player.has("bound"):
+        raise Skipped("no bound is declared")
+    playable(trial)
+
+    def probe(match: Match) -> None:
+        history = match.play(PLAIN)
+        after = played_out(match).bound(match.rounds) if history.bound is not None else None
+        if history.bound is not None and not math.isclose(after or 0, history.bound):
+            raise Failed(
+                f"bound({match.rounds}) is {history.bound:g} before the game, but {after} after "
+                "it.\nA bound must hold for all losses: let it depend on t and parameters alone."
+            )
+
+    return trial.for_all(itertools.islice(games(trial), 6), probe)
+
+
+def bound(trial: Trial) -> str:
+    """Regret stays within `bound(t)` after every round, under attack."""
+    return _holds(trial, "bound", ["expert"], _GAMES)
+
+
+def shifting_bound(trial: Trial) -> str:
+    """Regret against the best sequence of experts stays within `shifting_bound(t, switches)`."""
+    comparators = [f"shifting(switches={switches})" for switches in (1, 3)]
+    return _holds(trial, "shifting_bound", comparators, _FEW_GAMES)
+
+
+def swap_bound(trial: Trial) -> str:
+    """Swap regret stays within `swap_bound(t)`."""
+    return _holds(trial, "swap_bound", ["swap"], _FEW_GAMES)
+
+
+def _holds(
+    trial: Trial, method: str, comparators: list[str], budgets: dict[tuple[int, int], int]
+) -> str:
+    if not trial.player.has(method):
+        raise Skipped(f"no {method.replace('_', ' ')} is declared")
+    reliable(trial)
+    trial.after(bound_is_fixed)
+    options, experts = fastest(trial), fit_of(trial).experts
+    if trial.experts or experts[:2] != (2, 3):
+        budgets = {(size, rounds): n for (_, rounds), n in budgets.items() for size in experts[:2]}
+    searches = []
+    for against, (size, budget) in itertools.product(comparators, budgets.items()):
+        with contextlib.suppress(Unfit):
+            searches += _attack(trial, options, against, size, budget)
+    if not searches:
+        raise Skipped(f"no bound: {method} gives None or inf at every size tried")
+    if method == "bound" and not trial.player.is_random:
+        _steer(trial, options)
+    tried = count(sum(search.games for search in searches), "game")
+    if trial.player.is_random:
+        return f"{tried}, on the mean over seeds"
+    share, size = max((_share(search), search.size) for search in searches)
+    return f"{tried}; {share:.1%} used with {count(size[0], 'expert')}, {count(size[1], 'round')}"
+
+
+def _share(search: Search) -> float:
+    last = search.claim.bounds[-1]
+    return search.best.regret / last if last > 0 else 0.0
+
+
+def _attack(
+    trial: Trial, options: Options, against: str, size: tuple[int, int], budget: int
+) -> list[Search]:
+    """The search, unless no bound is claimed at this size."""
+    blank = dealt(trial.player, np.zeros(size[::-1]))
+    try:
+        claim = Claim(blank, options, against)
+    except Unfit:
+        raise
+    except (BadInput, Forfeit):
+        trial.for_all([blank], lambda match: Claim(match, options, against))
+        raise
+    if not claim.is_made:
+        return []
+    search, seconds = Search(claim), _SECONDS * trial.effort * max(budget / 500, 1)
+    budget *= (1 if options is PLAIN else _MORE_WHEN_COMPILED) * (1 + trial.player.is_random)
+    try:
+        search.run(seconds, trial.scaled(budget))
+        if search.exceeded and (breach := confirm(search, time.monotonic() + seconds).breach):
+            _refute(trial, options, against, breach.losses)
+    except ForfeitOn as forfeit:
+        match = dealt(trial.player, forfeit.losses, forfeit.seed)
+        trial.for_all([match], lambda match: match.play(options))
+        raise
+    return [search]
+
+
+def _steer(trial: Trial, options: Options) -> None:
+    """Let hypothesis try the sizes and the odd losses that the attack does not."""
+    suspects: list[np.ndarray] = []
+    deadline = time.monotonic() + 2 * trial.effort
+
+    def excess(losses: np.ndarray) -> float | None:
+        if suspects or time.monotonic() > deadline:
+            return None
+        try:
+            found = Claim(dealt(trial.player, losses), options).measure(losses)[1].excess
+        except Unfit:
+            return None
+        except (BadInput, Forfeit):
+            found = math.inf
+        if found > 0:
+            suspects.append(losses)
+        return found
+
+    experts = st.sampled_from(fit_of(trial).experts)
+    explore(loss_sequences(experts, st.integers(1, 60)), trial.scaled(100), excess)
+    for losses in suspects:
+        _refute(trial, options, "expert", losses)
+
+
+def _refute(trial: Trial, options: Options, against: str, losses: np.ndarray) -> None:
+    def probe(match: Match) -> None:
+        claim = Claim(match, options, against)
+        table = match.adversary.parameters["losses"]
+        found = claim.measure(table, FRESH_SEED, time.monotonic() + 1)[1]
+        if found.excess > 0:
+            mean = f" on average (± {found.error:.2g}, {found.seeds} seeds)" * (found.seeds > 1)
+            raise Failed(
+                f"with {count(match.experts, 'expert')}, its regret after round {found.round} of "
+                f"{match.rounds} is {found.regret:.10g}{mean} against "
+                f"{claim.against.description}, above its bound of {found.bound:.10g}.\n"
+                "Either the bound is false, or the code is not the algorithm it was proved for."
+            )
+
+    trial.for_all([dealt(trial.player, losses)], probe)

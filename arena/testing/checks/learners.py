@@ -1,0 +1,218 @@
+"""Checks of a learner's moves, and of what it claims about itself."""
+
+import contextlib
+import copy
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import Unfit
+from arena.game.copies import generators_in
+from arena.game.loop import TOLERANCE
+from arena.game.match import Match
+from arena.game.seats import as_numbers, lend
+from arena.testing.checks.compare import ROUNDING, play, require_close, shown
+from arena.testing.checks.conduct import playable, reliable
+from arena.testing.games import dealing, fit_of, games, tables
+from arena.testing.rematch import dealt
+from arena.testing.trial import PLAIN, Failed, Skipped, Trial
+from arena.wording import describe_error
+
+
+def _claims(trial: Trial, name: str, value: bool) -> None:
+    """Skip the check unless the learner has this attribute, which may hang on its parameters."""
+    playable(trial)
+    for match in games(trial):
+        with contextlib.suppress(Unfit):
+            if bool(getattr(match.build_learner(), name, not value)) == value:
+                return
+            break
+    raise Skipped(f"it does not set {name} = {value}")
+
+
+def _has(trial: Trial, method: str) -> None:
+    if not trial.player.has(method) or trial.player.is_bandit:
+        raise Skipped(f"it has no {method}")
+    reliable(trial)
+
+
+@contextlib.contextmanager
+def _doing(what: str) -> Iterator[None]:
+    """For calls that the engine does not make, and so does not explain."""
+    try:
+        yield
+    except Failed:
+        raise
+    except Exception as error:
+        raise Failed(f"{what}: {describe_error(error)}") from None
+
+
+def _weights(returned: Any, experts: int, what: str) -> np.ndarray:
+    weights = as_numbers(returned, (experts,)).astype(float)
+    if not (abs(weights.sum() - 1) <= TOLERANCE and weights.min() >= 0):
+        raise Failed(f"{what}, its weights are {shown(weights)}, which are not on the simplex.")
+    return weights
+
+
+def played_out(match: Match) -> Any:
+    """The learner's instance after the game."""
+    game = match.start(PLAIN)
+    game.play(match.rounds)
+    return game.learner
+
+
+def ties(trial: Trial) -> str:
+    """It plays rounds in which all experts lose the same."""
+    playable(trial)
+    levels = [0.0] * 3, [0.1] * 3, [1.0] * 3, [0.1, 0.0, 1.0, 0.3] * 3
+    experts = fit_of(trial).experts
+    tied = [np.outer(level, np.ones(size)) for level in levels for size in experts[:4]]
+    tied += [
+        np.vstack([row, table, 1 - row, table])
+        for table in tied[::3]
+        for row in np.eye(1, table.shape[1])
+    ]
+    return trial.for_all(dealing(trial, tied), play)
+
+
+def _predicting_twice(cls: Any) -> type:
+    def predict(self: Any) -> Any:
+        # A random learner may draw in `predict`, so both calls get the same draws.
+        generators = [generator.bit_generator for generator in generators_in(self)]
+        before = [bits.state for bits in generators]
+        cls.predict(self)
+        after = [bits.state for bits in generators]
+        for states in (before, after):
+            for bits, state in zip(generators, states, strict=True):
+                bits.state = state
+            if states is before:
+                weights = cls.predict(self)
+        return weights
+
+    return type(cls.__name__, (cls,), {"predict": predict, "__slots__": ()})
+
+
+def predict_is_pure(trial: Trial) -> str:
+    """Calling `predict` again changes nothing, as happens when an outcome is missing."""
+    reliable(trial)
+    twice = attrs.evolve(trial.player, cls=_predicting_twice(trial.player.cls))
+    how = "if predict is called once a round", "if twice"
+    advice = "Move whatever predict changes, such as a count of rounds, into update."
+
+    def probe(match: Match) -> None:
+        require_close(match, play(match), play(attrs.evolve(match, learner=twice)), how, advice)
+
+    return trial.for_all(games(trial), probe)
+
+
+def copyable(trial: Trial) -> str:
+    """It can be copied in mid-game, which adversaries that look ahead rely on."""
+    playable(trial)
+
+    def probe(match: Match) -> None:
+        learner = played_out(match)
+        with _doing("copy.deepcopy fails on it, so keep only plain data on self"):
+            copy.deepcopy(learner)
+
+    return trial.for_all(itertools.islice(games(trial), 3), probe)
+
+
+def no_range(trial: Trial) -> str:
+    """With `needs_range = False`, it plays losses of any sign and scale."""
+    _claims(trial, "needs_range", False)
+    try:
+        return trial.for_all(dealing(trial, tables(trial, None), loss_range=None), play)
+    except Failed as fault:
+        raise Failed(f"it sets needs_range = False, but {fault}") from None
+
+
+def takes_infinity(trial: Trial) -> str:
+    """With `takes_infinity = True`, it plays on after infinite losses."""
+    _claims(trial, "takes_infinity", True)
+    _has(trial, "update")
+
+    def probe(match: Match) -> None:
+        learner, losses = match.build_learner(), play(match)["losses"]
+        what = "with inf in place of each loss above 0.9"
+        with _doing(what):
+            for round_, row in enumerate(np.where(losses > 0.9, np.inf, losses), 1):
+                _weights(learner.predict(), match.experts, f"in round {round_}, {what}")
+                learner.update(lend(row))
+
+    return trial.for_all(games(trial), probe)
+
+
+def totals_only(trial: Trial) -> str:
+    """With `totals_only = True`, its weights depend only on the round and the experts' totals."""
+    _claims(trial, "totals_only", True)
+    reliable(trial)
+    if trial.player.is_random:
+        raise Failed("it sets totals_only = True, but it is random. Remove that line.")
+    advice = "The totals are the same, so remove totals_only = True."
+
+    def probe(match: Match) -> None:
+        losses = play(match)["losses"]
+        if len(losses) < 3 or (losses * 16 % 1).any():  # other sums are not exact
+            raise Unfit("it fits none of this check's games")
+        past = losses[:-1]
+        averaged = np.vstack([(past[:2] + past[1::-1]) / 2, past[2:]])
+        rewrites = {
+            "with the earlier rounds reversed": past[::-1],
+            "with each expert's earlier losses sorted": np.sort(past, axis=0),
+            "with rounds 1 and 2 averaged": averaged,
+        }
+        weights = play(match)["weights"][-1]
+        for how, rewritten in rewrites.items():
+            other = play(dealt(trial.player, np.vstack([rewritten, losses[-1]])))["weights"][-1]
+            if not np.allclose(weights, other, 0, ROUNDING):
+                raise Failed(
+                    f"in round {len(losses)} its weights are {shown(weights)}, but {shown(other)} "
+                    f"{how}.\n{advice}"
+                )
+
+    return trial.for_all(dealing(trial, ((16 * t).round() / 16 for t in tables(trial))), probe)
+
+
+def predict_among(trial: Trial) -> str:
+    """`predict_among` weighs only the awake, is `predict` when all are, and changes nothing."""
+    _has(trial, "predict_among")
+
+    def probe(match: Match) -> None:
+        record, learner = play(match), match.build_learner()
+        dice, everyone = np.random.default_rng(0), np.ones(match.experts, bool)
+        for row, usual in enumerate(record["weights"]):
+            some = dice.random(match.experts) <= 0.5
+            some[dice.integers(match.experts)] = True
+            for awake in (some, everyone):
+                what = f"in round {row + 1}, with experts {np.flatnonzero(awake).tolist()} awake"
+                with _doing(what):
+                    weights = _weights(learner.predict_among(lend(awake)), match.experts, what)
+                if weights[~awake].any():
+                    raise Failed(f"{what}, it gives {shown(weights)}. Give a sleeper no weight.")
+            if not (match.is_random or np.allclose(weights, usual, 0, ROUNDING)):
+                raise Failed(
+                    f"{what}, predict_among gives {shown(weights)}, but predict gives "
+                    f"{shown(usual)}.\nThey must agree when nobody sleeps, and change no state."
+                )
+            with _doing("update fails after predict_among, which is called in place of predict"):
+                learner.update(lend(record["losses"][row]))
+
+    return trial.for_all(games(trial), probe)
+
+
+def add_expert(trial: Trial) -> str:
+    """After `add_expert`, it plays on with one more."""
+    _has(trial, "add_expert")
+
+    def probe(match: Match) -> None:
+        learner, what = played_out(match), "after add_expert"
+        with _doing(what):
+            learner.add_expert()
+            for row in np.eye(2, match.experts + 1):
+                _weights(learner.predict(), match.experts + 1, what)
+                learner.update(lend(row))
+
+    return trial.for_all(itertools.islice(games(trial), 6), probe)

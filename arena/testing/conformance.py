@@ -1,0 +1,204 @@
+"""`check_learner`, `check_adversary` and `check_loss`, and the same checks as pytest tests."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput
+from arena.game.setting import MOST_EXPERTS, whole_number
+from arena.players.contract import has_method
+from arena.players.player import Player
+from arena.players.registry import PlayerLike, Registry
+from arena.players.specs import parse_spec
+from arena.testing.checks import adversaries, bounds, conduct, learners, losses, native
+from arena.testing.trial import Check, Outcome, Trial, name_of
+from arena.wording import fold, suggestion
+
+_CONDUCT = (
+    conduct.inputs,
+    conduct.legal,
+    conduct.one_expert,
+    conduct.hidden_randomness,
+    conduct.shared_state,
+    conduct.repeatable,
+)
+CHECKS: dict[str, tuple[Check, ...]] = {
+    "learner": (
+        *_CONDUCT,
+        learners.ties,
+        learners.predict_is_pure,
+        learners.copyable,
+        learners.no_range,
+        learners.takes_infinity,
+        learners.totals_only,
+        learners.predict_among,
+        learners.add_expert,
+        native.compiled,
+        native.compiled_among,
+        bounds.long_run,
+        bounds.bound_is_fixed,
+        bounds.bound,
+        bounds.shifting_bound,
+        bounds.swap_bound,
+    ),
+    "adversary": (*_CONDUCT, adversaries.blocks, adversaries.other_range, native.compiled),
+    "loss": (
+        losses.legal,
+        losses.repeatable,
+        losses.gradient,
+        losses.convex,
+        losses.value_range,
+        losses.gradient_span,
+        native.compiled,
+    ),
+}
+Names = str | Iterable[str]
+Plugins = Iterable[str | Path]
+_MOST_EFFORT = 1000
+
+
+def check_learner(
+    learner: PlayerLike,
+    *,
+    effort: float = 1,
+    only: Names = (),
+    skip: Names = (),
+    experts: int | None = None,
+    plugins: Plugins = (),
+) -> list[Outcome]:
+    """Run every check on a learner, and raise `AssertionError` if any fails.
+
+    `effort` multiplies the number of games, `only` and `skip` name checks, and `experts` is the one
+    size to try. It returns what passed, and what was skipped and why.
+    """
+    __tracebackhide__ = True
+    return _enforce(open_trial(Registry(plugins), "learner", learner, effort, experts), only, skip)
+
+
+def check_adversary(
+    adversary: PlayerLike,
+    *,
+    effort: float = 1,
+    only: Names = (),
+    skip: Names = (),
+    experts: int | None = None,
+    loss: PlayerLike | None = None,
+    plugins: Plugins = (),
+) -> list[Outcome]:
+    """As `check_learner`. One that forecasts is tried under `loss`, or else those that suit it."""
+    __tracebackhide__ = True
+    trial = open_trial(Registry(plugins), "adversary", adversary, effort, experts, loss)
+    return _enforce(trial, only, skip)
+
+
+def check_loss(
+    loss: PlayerLike,
+    *,
+    effort: float = 1,
+    only: Names = (),
+    skip: Names = (),
+    plugins: Plugins = (),
+) -> list[Outcome]:
+    """As `check_learner`, for a loss of numbers, of vectors or of probabilities."""
+    __tracebackhide__ = True
+    return _enforce(open_trial(Registry(plugins), "loss", loss, effort), only, skip)
+
+
+def as_tests(
+    player: PlayerLike,
+    *,
+    effort: float = 1,
+    experts: int | None = None,
+    loss: PlayerLike | None = None,
+    plugins: Plugins = (),
+) -> Callable[..., None]:
+    """A pytest test for each check. Write `test_mine = arena.testing.as_tests(Mine)`."""
+    import pytest
+
+    registry = Registry(plugins)
+    trials = [
+        open_trial(registry, kind, player, effort, experts, loss)
+        for kind in kinds_of(registry, player)
+    ]
+    cases = [
+        pytest.param(trial, check, id=name_of(check))
+        for trial in trials
+        for check in CHECKS[trial.player.kind]
+    ]
+
+    @pytest.mark.parametrize(("trial", "check"), cases)
+    def test(trial: Trial, check: Check) -> None:
+        outcome = trial.outcome(check)
+        if outcome.status == "skipped":
+            pytest.skip(outcome.detail)
+        if outcome.status == "failed":
+            pytest.fail(outcome.detail, pytrace=False)
+
+    return test
+
+
+def kinds_of(registry: Registry, player: PlayerLike) -> list[str]:
+    """A class says its kind by its methods. One name may belong to several kinds."""
+    if isinstance(player, Player):
+        return [player.kind]
+    if not isinstance(player, str):
+        cls: Any = player[0] if isinstance(player, tuple) else player
+        if has_method(cls, "predict") or has_method(cls, "update"):
+            return ["learner"]
+        return ["loss" if has_method(cls, "value") else "adversary"]
+    name = parse_spec(player).name.rpartition(":")[2]
+    kinds = [entry.kind for entry in registry.entries if fold(entry.name) == fold(name)]
+    if not kinds:
+        near = suggestion(name, [entry.name for entry in registry.entries])
+        raise BadInput("\n".join([f"no player is named {name}. {near}", *registry.faults]))
+    return list(dict.fromkeys(kinds))
+
+
+def open_trial(
+    registry: Registry,
+    kind: str,
+    player: PlayerLike,
+    effort: float = 1,
+    experts: int | None = None,
+    loss: PlayerLike | None = None,
+) -> Trial:
+    if not (isinstance(effort, int | float) and 0 < effort <= _MOST_EFFORT):
+        raise BadInput(f"effort must be above 0 and at most {_MOST_EFFORT:,}, not {effort!r}")
+    if experts is not None:
+        experts = whole_number("experts", experts, 1, MOST_EXPERTS)
+    under = registry.player("loss", loss) if loss else None
+    return Trial(registry.player(kind, player), registry, effort, experts, under)
+
+
+def chosen_checks(kinds: Iterable[str], only: Names = (), skip: Names = ()) -> set[Check]:
+    checks = [check for kind in kinds for check in CHECKS[kind]]
+
+    def named(names: Names) -> set[Check]:
+        found: set[Check] = set()
+        for name in [names] if isinstance(names, str) else names:
+            same = {check for check in checks if fold(name_of(check)) == fold(name)}
+            if not same:
+                raise BadInput(
+                    f"no check is named {name}. {suggestion(name, map(name_of, checks))}"
+                )
+            found |= same
+        return found
+
+    return (named(only) or set(checks)) - named(skip)
+
+
+def outcomes(trial: Trial, chosen: set[Check]) -> Iterator[Outcome]:
+    """The chosen checks, in order. A failure of one that they rest on is never left out."""
+    checks = CHECKS[trial.player.kind]
+    for check in filter(chosen.__contains__, checks):
+        yield trial.outcome(check)
+    yield from (trial.outcome(c) for c in checks if c not in chosen and trial.has_failed(c))
+
+
+def _enforce(trial: Trial, only: Names, skip: Names) -> list[Outcome]:
+    __tracebackhide__ = True
+    found = list(outcomes(trial, chosen_checks([trial.player.kind], only, skip)))
+    if failed := [outcome for outcome in found if outcome.status == "failed"]:
+        reports = (f"{trial.player} fails {each.check}: {each.detail}" for each in failed)
+        raise AssertionError("\n\n".join(reports))
+    return found

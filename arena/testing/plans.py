@@ -1,0 +1,140 @@
+"""The plans that an attack starts from, and the small changes that it makes to them."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.testing.tactics import FIXED, GREEDY, TACTICS, fixed_plan
+
+_CODES = tuple(TACTICS.values())
+
+
+class Opening(NamedTuple):
+    """Loop, then straight: one tactic milks the learner, and greedy play then cashes in.
+
+    Against exponential weights these earn the two terms of the bound, η T / 8 and ln N / η.
+    """
+
+    tactic: int
+    straight: int  # rounds
+    staggered: bool  # round 1 gives expert i the loss i/N, so that no two are ever tied
+
+    def plan(self, experts: int, rounds: int) -> np.ndarray:
+        plan = np.ones((rounds, 1 + experts))
+        plan[:, 0] = self.tactic
+        plan[rounds - self.straight :, 0] = GREEDY
+        if self.staggered:
+            plan[0] = FIXED, *(np.arange(experts) / experts)
+        return plan
+
+
+def openings(rounds: int) -> list[Opening]:
+    """The likeliest come first, for the sake of a short budget."""
+    straights = min(2 * round(0.8 * math.sqrt(rounds)), rounds), 0
+    choices = itertools.product(_CODES, straights, (False, True))
+    return [Opening(*choice) for choice in choices]
+
+
+def binary_plans(experts: int, rounds: int, most: float) -> Iterator[np.ndarray]:
+    """Every sequence of 0s and 1s with no round of equal losses, if there are few enough."""
+    if 1 < experts < 20 and rounds * math.log(2**experts - 2) <= math.log(max(most, 1)):
+        rows = fixed_plan(np.array(list(itertools.product((0.0, 1.0), repeat=experts))[1:-1]))
+        for choice in itertools.product(range(len(rows)), repeat=rounds):
+            yield rows.take(choice, axis=0)
+
+
+class Mutator:
+    """Each change takes a plan and the losses that it gave, and alters the plan in place."""
+
+    def __init__(self, experts: int, rounds: int, dice: random.Random) -> None:
+        self.experts, self.rounds, self.dice = experts, rounds, dice
+        self._changes = (
+            *(self._rotate, self._rotate, self._stretch, self._stretch, self._repeat),
+            *(self._insert, self._insert, self._retask, self._retask, self._redraw),
+            *(self._adjust, self._adjust, self._relabel, self._squeeze),
+        )
+
+    def __call__(self, plan: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        plan = plan.copy()
+        for change in self.dice.choices(self._changes, k=self.dice.choice((1, 1, 1, 2, 2, 3))):
+            change(plan, losses)
+        return plan
+
+    def _length(self, most: int) -> int:
+        """From 1 to `most`: every scale is tried, and the small ones more."""
+        return min(int((most + 1) ** self.dice.random() ** 1.5), most)
+
+    def _block(self, length: int = 0) -> slice:
+        """Some rounds in a row. The first and last matter most, so they are picked more often."""
+        length = length or self._length(self.rounds)
+        last = self.rounds - length
+        near = self._length(last + 1) - 1
+        anywhere = int(self.dice.random() * (last + 1))
+        start = self.dice.choice((anywhere, anywhere, anywhere, near, last - near))
+        return slice(start, start + length)
+
+    def _frozen(self, plan: np.ndarray, losses: np.ndarray, block: slice) -> np.ndarray:
+        """Turn a block's tactics into the losses that they gave, and return a view of those."""
+        rows = plan[block]
+        np.copyto(rows[:, 1:], losses[block], where=rows[:, :1] != FIXED)
+        rows[:, 0] = FIXED
+        return rows[:, 1:]
+
+    def _tactic(self, rows: np.ndarray) -> None:
+        rows[:, 0] = self.dice.choice(_CODES)
+        rows[:, 1] = self.dice.choice((1, 1, 1, 1, 1, 0.5, self.dice.random()))
+
+    def _rotate(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        rows = plan[self._block(min(1 + self._length(self.rounds), self.rounds))]
+        cut = self._length(len(rows) // 2) * self.dice.choice((1, -1))
+        rows[...] = np.concatenate([rows[cut:], rows[:cut]])
+
+    def _make_room(self, plan: np.ndarray) -> slice:
+        """Drop some rounds, and play as many others twice. Return where the repeat is."""
+        length = self._length(max(self.rounds // 2, 1))
+        dropped, doubled = self._block(length), self._block(length)
+        if dropped.start < doubled.start:
+            plan[dropped.start : doubled.start] = plan[dropped.stop : doubled.stop]
+        else:
+            plan[doubled.stop : dropped.stop] = plan[doubled.start : dropped.start]
+        return doubled
+
+    def _stretch(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        self._make_room(plan)
+
+    def _insert(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        self._tactic(plan[self._make_room(plan)])
+
+    def _retask(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        self._tactic(plan[self._block()])
+
+    def _repeat(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        rows = plan[self._block()][:: self.dice.choice((1, -1))]
+        period = self.dice.choice((1, 2, 2, self.experts, self._length(len(rows))))
+        rows[...] = rows[np.arange(len(rows)) % period]
+
+    def _redraw(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        rows = plan[self._block(self.dice.choice((1, 0)))]
+        rows[...] = FIXED, *self.dice.choices((0.0, 1.0), k=self.experts)
+
+    def _adjust(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        rows = self._frozen(plan, losses, self._block(self.dice.choice((1, 1, 0))))
+        cells = rows[:, self.dice.randrange(self.experts)]
+        step = self.dice.choice((1, -1)) * 0.5 ** self.dice.randrange(1, 11)
+        cells[:] = self.dice.choice((1 - cells, 0.5, np.minimum(np.maximum(cells + step, 0), 1)))
+
+    def _relabel(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        block = self._block()
+        rows = self._frozen(plan, losses, self.dice.choice((block, slice(block.start, None))))
+        one, other = self.dice.randrange(self.experts), self.dice.randrange(self.experts)
+        rows[:, [one, other]] = rows[:, [other, one]]
+
+    def _squeeze(self, plan: np.ndarray, losses: np.ndarray) -> None:
+        """Pull losses toward 0 or 1: small gaps are what a bandit learner finds hard."""
+        rows = self._frozen(plan, losses, self.dice.choice((self._block(), slice(None))))
+        end, share = self.dice.choice((0, 1)), self.dice.choice((0.25, 0.5, 0.75, 0.875))
+        rows[...] = end + share * (rows - end)

@@ -1,0 +1,76 @@
+"""Plays one learner from the start again and again, as cheaply as it allows."""
+
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from arena.errors import Forfeit
+from arena.game.dealing import GivenLosses
+from arena.game.game import Game, Options, Record
+from arena.game.loop import LEARNER
+from arena.game.match import Match
+from arena.game.seats import read_only
+from arena.game.setting import Setting
+from arena.players.player import Player
+from arena.testing.tactics import Script
+
+
+def dealt(
+    learner: Player,
+    losses: np.ndarray,
+    seed: int = 0,
+    setting: Setting = Setting(),  # noqa: B008
+) -> Match:
+    """The game in which the learner meets these losses, and their length is its horizon."""
+    dealer = Player("adversary", "given losses", GivenLosses, {"losses": losses})
+    return Match(learner, dealer, losses.shape[1], len(losses), seed, setting)
+
+
+def given_losses(match: Match) -> np.ndarray | None:
+    """The losses of a game that `dealt` made."""
+    return match.adversary.parameters["losses"] if match.adversary.cls is GivenLosses else None
+
+
+class ForfeitOn(Forfeit):
+    """A forfeit, with the losses that led to it."""
+
+    def __init__(self, forfeit: Forfeit, losses: np.ndarray, seed: int) -> None:
+        super().__init__(str(forfeit), forfeit.role, forfeit.round)
+        self.losses, self.seed = losses, seed
+
+
+class Rematch:
+    """A compiled learner's game is rewound; a plain learner is built afresh."""
+
+    def __init__(self, match: Match, options: Options) -> None:
+        self._plan = np.zeros((match.rounds, 1 + match.experts))
+        script = Player("adversary", "the attack", Script, {"plan": read_only(self._plan)})
+        self._match, self._options = attrs.evolve(match, adversary=script), options
+        self._rewinds: list[Callable[[], None]] = []
+        self._game = self._start()
+        self._unplayed = True
+
+    def _start(self) -> Game:
+        game = self._match.start(self._options)
+        self._record = game.blank_record(self._match.rounds)
+        game.record_into(self._record)
+        if game.links[LEARNER].twin:
+            twins = game.twin, *(link.twin for link in game.links.values())
+            self._rewinds = [twin.snapshot() for twin in twins if twin]
+        return game
+
+    def play(self, plan: np.ndarray) -> Record:
+        """The record is valid until the next game."""
+        if not (self._rewinds or self._unplayed):
+            self._game = self._start()
+        for rewind in self._rewinds:
+            rewind()
+        self._plan[...], self._unplayed = plan, False
+        try:
+            self._game.run()
+        except Forfeit as forfeit:
+            losses = self._record["losses"].copy()
+            losses[forfeit.round - 1 :] = self._game.losses
+            raise ForfeitOn(forfeit, losses, self._match.seed) from forfeit
+        return self._record

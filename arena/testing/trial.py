@@ -1,0 +1,125 @@
+"""One player on trial: runs each check once, and turns a fault into a small game to replay."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeAlias
+
+import attrs
+
+from arena.errors import BadInput, Forfeit, Unfit
+from arena.game.game import Options
+from arena.game.match import Match
+from arena.players.player import Player
+from arena.players.registry import Registry
+from arena.testing.replay import replay_line
+from arena.testing.shrink import shrink
+from arena.wording import count
+
+# Its name is the check's name. It returns what it tried, or raises `Failed` or `Skipped`.
+Check: TypeAlias = Callable[["Trial"], str]
+Probe: TypeAlias = Callable[[Match], Any]
+PLAIN = Options(native=dict.fromkeys(("learner", "adversary", "loss"), False))
+_SECONDS_A_CHECK = 2  # at effort 1; only a slow player meets this
+
+
+class Failed(Exception):
+    """What is wrong, and what to do about it."""
+
+
+class Skipped(Exception):
+    """Why the check does not apply."""
+
+
+def name_of(check: Check) -> str:
+    return check.__name__.replace("_", "-")
+
+
+@attrs.frozen
+class Outcome:
+    check: str
+    status: Literal["passed", "failed", "skipped"]
+    detail: str
+
+
+@attrs.define(eq=False)
+class Trial:
+    player: Player
+    registry: Registry
+    effort: float = 1.0
+    experts: int | None = None  # the only size to try
+    loss: Player | None = None  # the only loss to try a forecasting adversary under
+    _outcomes: dict[Check, Outcome] = attrs.Factory(dict)
+
+    @property
+    def native(self) -> Options:
+        """The player compiled, and everyone else plain."""
+        return Options({**PLAIN.native, self.player.kind: True})
+
+    def scaled(self, number: float) -> int:
+        return max(round(number * self.effort), 1)
+
+    def outcome(self, check: Check) -> Outcome:
+        if check not in self._outcomes:
+            self._outcomes[check] = self._run(check)
+        return self._outcomes[check]
+
+    def has_failed(self, check: Check) -> bool:
+        """Whether it has been run, and failed."""
+        return check in self._outcomes and self._outcomes[check].status == "failed"
+
+    def _run(self, check: Check) -> Outcome:
+        try:
+            # NumPy's warnings would repeat for every game; a NaN that matters fails a check.
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                return Outcome(name_of(check), "passed", check(self))
+        except Skipped as reason:
+            return Outcome(name_of(check), "skipped", str(reason))
+        except (Failed, Forfeit) as fault:
+            return Outcome(name_of(check), "failed", str(fault))
+
+    def after(self, *checks: Check) -> None:
+        """Skip the present check if one of these fails, so that a fault is reported once."""
+        for check in checks:
+            if self.outcome(check).status == "failed":
+                raise Skipped(f"fix {name_of(check)} first")
+
+    def for_all(self, matches: Iterable[Match], probe: Probe) -> str:
+        """Probe every game that the player fits, and shrink the first that fails."""
+        played, refusal = 0, "it fits none of this check's games"
+        deadline = time.monotonic() + _SECONDS_A_CHECK * self.effort
+        for match in matches:
+            fault = _fault(probe, match)
+            if isinstance(fault, Unfit):
+                refusal = str(fault)
+                continue
+            if fault:
+                raise self._shrunk(match, probe, fault)
+            played += 1
+            if played >= 3 and time.monotonic() > deadline:
+                break
+        if not played:
+            raise Skipped(refusal)
+        return count(played, "game")
+
+    def _shrunk(self, match: Match, probe: Probe, fault: Exception) -> Failed:
+        def fails(smaller: Match) -> bool:
+            nonlocal fault
+            other = _fault(probe, smaller)
+            if other is None or type(other) is not type(fault):
+                return False
+            fault = other
+            return True
+
+        line = replay_line(shrink(match, fails), self.registry)
+        if isinstance(fault, BadInput):
+            fault = Failed(f"{fault}\nTo sit out a game of this size, raise arena.Unfit(reason).")
+        return Failed(f"{fault}\nReplay it: {line}")
+
+
+def _fault(probe: Probe, match: Match) -> Exception | None:
+    try:
+        probe(match)
+    except (Failed, Forfeit, BadInput) as fault:
+        return fault
+    return None
