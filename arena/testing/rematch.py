@@ -46,7 +46,8 @@ class Rematch:
     def __init__(self, match: Match, options: Options) -> None:
         self._plan = np.zeros((match.rounds, 1 + match.experts))
         script = Player("adversary", "the attack", Script, {"plan": read_only(self._plan)})
-        self._match, self._options = attrs.evolve(match, adversary=script), options
+        self._match = attrs.evolve(match, adversary=script)
+        self._options = attrs.evolve(options, native={**options.native, "adversary": True})
         self._rewinds: list[Callable[[], None]] = []
         self._game = self._start()
         self._unplayed = True
