@@ -1,0 +1,67 @@
+"""Writes a chart as SVG, PNG, PDF or a page that works offline."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadInput
+
+SUFFIXES = (".svg", ".png", ".pdf", ".html")
+
+
+def check_plot_path(path: str | Path) -> None:
+    """Refuse a path that `save` could not write, so that a caller need not play first."""
+    path = Path(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise BadInput(f"cannot draw into {path}: end its name with .svg, .png, .pdf or .html")
+    check_writable(path)
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise BadInput(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise BadInput(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def save(chart: Any, path: str | Path) -> None:
+    """Write an Altair chart in the format that the file's suffix names."""
+    check_plot_path(path)
+    Path(path).write_bytes(_drawn(chart, Path(path)))
+
+
+def as_spec(chart: Any) -> dict[str, Any]:
+    """The chart in Vega-Lite, with names exactly as they were given."""
+    from arena.report.charts.style import TAG_BREAKER
+
+    return json.loads(
+        chart.to_json(validate=False, indent=None, ensure_ascii=False).replace(TAG_BREAKER, "")
+    )
+
+
+def _drawn(chart: Any, path: Path) -> bytes:
+    import vl_convert
+
+    from arena.report import offline
+
+    spec, suffix = as_spec(chart), path.suffix.lower()
+    if suffix == ".html":
+        return offline.render("chart.html", {"chart": [spec]}, title=path.stem).encode()
+    _drop_hover_layers(spec)
+    if suffix == ".svg":
+        return vl_convert.vegalite_to_svg(spec).encode()
+    if suffix == ".png":
+        return vl_convert.vegalite_to_png(spec, ppi=144)
+    return vl_convert.vegalite_to_pdf(spec)
+
+
+def _drop_hover_layers(spec: dict[str, Any]) -> None:
+    """Their thousands of invisible points are of no use on paper."""
+    from arena.report.charts.style import HOVER
+
+    if "spec" in spec:
+        _drop_hover_layers(spec["spec"])
+    for key in spec.keys() & {"layer", "concat", "hconcat", "vconcat"}:
+        spec[key] = [part for part in spec[key] if part.get("description") != HOVER]
+        for part in spec[key]:
+            _drop_hover_layers(part)

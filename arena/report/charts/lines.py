@@ -1,0 +1,109 @@
+"""Panels of curves, each with its interval and its bound, under a legend that picks among them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import attrs
+import numpy as np
+
+from arena.report.charts import style
+from arena.report.charts.style import DASHED, DOTTED, GREY, Axis, Looks, label, number_tip, numbers
+
+MARKERS = 4  # on each curve, so that curves differ in more than colour
+
+
+@attrs.frozen(eq=False)
+class Curve:
+    name: str
+    panel: str
+    x: Any
+    y: Any
+    margin: Any = ()  # half the width of the interval
+    bound: Any = ()
+    peaks: Any = ((), (), ())  # where the curve overshoots between two points: x, from and to
+    is_guide: bool = False  # a grey line to compare with, named at its end and not in the legend
+
+    def columns(self, place: int) -> dict[str, list[Any]]:
+        x, y = np.asarray(self.x).tolist(), numbers(self.y)
+        if self.is_guide:
+            return {"x": x, "guide_y": y, "end_x": x[-1:], "end_y": y[-1:]}
+        gap = len(x) // MARKERS if len(x) > 5 * MARKERS else 1
+        marked = slice(
+            -1 - place * 3 % 7 * gap // 7, None, -gap
+        )  # staggered, or they would collide
+        peaks = zip(("peak_x", "peak_from", "peak_to"), map(numbers, self.peaks), strict=True)
+        columns = {"x": x, "y": y, "mark_x": x[marked], "mark_y": y[marked], **dict(peaks)}
+        return columns | {"margin": numbers(self.margin), "bound": numbers(self.bound)}
+
+
+def columns_for(panels: int) -> int:
+    """At most four, in rows that are evenly filled."""
+    return 2 if panels == 4 else -(-panels // -(-panels // 4))
+
+
+def chart(
+    curves: Sequence[Curve], looks: Looks, x: Axis, y: Axis, size: tuple[int, int] | None = None
+) -> alt.FacetChart:
+    panels = list(dict.fromkeys(curve.panel for curve in curves))
+    columns = columns_for(len(panels))
+    width, height = size or {1: (520, 280), 2: (290, 190)}.get(columns, (200, 160))
+    entry = 7 * min(max(map(len, looks.styles)), 36) + 32
+    first = [{"name": label(name)} for name in looks.shown]
+    picked = alt.selection_point(
+        "picked", first, "legend", fields=["name"], toggle="true", clear=False
+    )
+    rows, fields = _rows(curves, panels, looks)
+    layers = _layers(x, y, picked, *looks.channels(max(1, (width + 50) * columns // entry)))
+    order = alt.EncodingSortField("order", op="min")
+    panel = alt.Facet("panel:N", sort=order, title=None, header={"labels": any(panels)})
+    # Vega-Lite fails on transforms in the layers of a facet, so all of them are here.
+    return (
+        alt.layer(*layers, width=width, height=height)
+        .facet(panel, data={"values": rows}, columns=columns, spacing=16)
+        .transform_filter({"or": ["datum.guide", {"param": "picked", "empty": False}]})
+        .transform_flatten(fields)
+        .transform_calculate(
+            low="isValid(datum.margin) && isValid(datum.y) ? datum.y - datum.margin : null",
+            high="isValid(datum.low) ? datum.y + datum.margin : null",
+        )
+        .resolve_scale(x="independent", y="independent" if y.kind == "linear" else "shared")
+        .resolve_axis(y="independent")
+    )
+
+
+def _rows(
+    curves: Sequence[Curve], panels: list[str], looks: Looks
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """A row for each curve, and the fields in which it has a list."""
+    places = {name: at for at, name in enumerate(looks.styles)}
+    fields = [*Curve("", "", [], []).columns(0), "guide_y", "end_x", "end_y"]
+    # An empty guide keeps its panel in place when no curve is picked.
+    anchors = [Curve("", panel, [None], [np.nan], is_guide=True) for panel in panels]
+    return [
+        {"name": label(curve.name), "guide": curve.is_guide}
+        | {"panel": label(curve.panel), "order": panels.index(curve.panel)}
+        | {field: [] for field in fields}
+        | curve.columns(places.get(curve.name, 0))
+        for curve in (*reversed(curves), *anchors)  # the first curve is drawn on top
+    ], fields
+
+
+def _layers(x: Axis, y: Axis, picked: Any, colour: alt.Color, shape: alt.Shape) -> list[alt.Chart]:
+    def at(x_field: str, y_field: str, *channels: Any, **more: Any) -> alt.Chart:
+        place = alt.X(f"{x_field}:Q", **x.options()), alt.Y(f"{y_field}:Q", **y.options())
+        return alt.Chart().encode(*place, *channels, **more)
+
+    tips = alt.Tooltip("name:N"), number_tip("x", x.name), number_tip("y", y.name)
+    more_tips = alt.Tooltip("margin:N", title="± (95%)"), alt.Tooltip("bound:N")
+    markers = at("mark_x", "mark_y", colour, shape).mark_point(filled=True, size=42, opacity=1)
+    return [
+        at("x", "guide_y", detail="name:N").mark_line(color=GREY, strokeDash=DASHED, strokeWidth=1),
+        at("end_x", "end_y", text="name:N").mark_text(align="left", dx=7, color=GREY),
+        at("x", "low", colour, y2="high:Q").mark_area(fillOpacity=0.18),
+        at("peak_x", "peak_from", colour, y2="peak_to:Q").mark_rule(strokeOpacity=0.6),
+        at("x", "bound", colour).mark_line(strokeDash=DOTTED, strokeWidth=1.3),
+        at("x", "y", colour).mark_line(strokeWidth=1.7, strokeJoin="round"),
+        markers.add_params(picked),
+        style.hover(at("x", "y"), *tips, *more_tips),
+    ]

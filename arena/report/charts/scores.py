@@ -1,0 +1,101 @@
+"""The heat map: how each learner fares against each adversary."""
+
+import bisect
+from collections import defaultdict
+from typing import Any
+
+import altair as alt
+
+from arena.report import text
+from arena.report.charts.regret import name_of
+from arena.report.charts.style import FAINT, INK, label
+from arena.tournament.leaderboard import CellRow, Leaderboard
+from arena.wording import count
+
+# Blue below the minimax rate and orange above it: hues that colour-blind readers tell apart.
+SHADES = ("#2166ac", "#67a9cf", "#a6cee3", "#dcecf4", "#fee0b6", "#fdb863", "#e08214", "#a63603")
+SCORE_STEPS = (0, 0.5, 0.75, 1, 1.5, 3, 10)
+
+
+def heading(board: Leaderboard) -> tuple[str, str]:
+    key = (
+        "Mean regret at the worst size. Blue marks the better ranks against an adversary."
+        if board.by_ranks
+        else "Regret ÷ (range × √(T ln N / 2)) at the worst size. Blue is below 1, orange above."
+    )
+    starred = any(cell.status == "ok" and not cell.ranked for cell in board.cells)
+    key += " * Not ranked on, because not every learner played it." * starred
+    return f"Regret against {board.against.description}", key
+
+
+def chart(board: Leaderboard) -> Any:
+    pairings = defaultdict(list)
+    for cell in board.cells:
+        pairings[name_of(cell), cell.adversary].append(cell)
+    rows = [_entry(board, _worst(board, cells)) for cells in pairings.values()]
+    learners = dict.fromkeys(label(name_of(row)) for row in board)
+    adversaries = dict.fromkeys(label(row.adversary) for row in board.adversaries)
+    bare = {
+        "title": None,
+        "domain": False,
+        "ticks": False,
+        "labelOverlap": False,
+        "labelLimit": 170,
+        "labelFontSize": 12,
+    }
+    longest = min(max(map(len, adversaries)), 24)
+    is_upright = len(adversaries) * longest <= 64
+    slant = {"labelAngle": 0} if is_upright else {"labelAngle": -40, "labelAlign": "left"}
+    grid = alt.Chart().encode(
+        alt.X(
+            "adversary:N", scale={"domain": [*adversaries]}, axis=bare | slant | {"orient": "top"}
+        ),
+        alt.Y("learner:N", scale={"domain": [*learners]}, axis=bare | {"labelPadding": 6}),
+        tooltip=[f"{field}:N" for field in ("learner", "adversary", "size", "regret", "bound")],
+    )
+    return alt.layer(
+        grid.mark_rect(stroke="white", strokeWidth=1.5).encode(alt.Fill("shade:N", scale=None)),
+        grid.mark_text().encode(alt.Color("ink:N", scale=None), text="shown:N"),
+        data={"values": rows},
+        width={"step": max(54, (7 * longest + 4) * is_upright)},
+        height={"step": 24},
+    )
+
+
+def _worst(board: Leaderboard, cells: list[CellRow]) -> CellRow:
+    """A forfeit at any size is worse than any score."""
+    played = [cell for cell in cells if cell.status == "ok"]
+    if not played or any(cell.status == "forfeit" for cell in cells):
+        return min(cells, key=lambda cell: cell.status)
+    return max(played, key=lambda cell: (cell.regret if board.by_ranks else cell.score) or 0)
+
+
+def _entry(board: Leaderboard, cell: CellRow) -> dict[str, Any]:
+    shade, shown, regret = FAINT, cell.status, cell.status
+    if cell.regret is not None:
+        value = cell.regret if board.by_ranks else cell.score or 0
+        shown = f"{value:z.3g}" if board.by_ranks or abs(value) >= 100 else f"{value:z.2f}"
+        shown += "*" * (not cell.ranked)
+        margin = f" ±{cell.regret_interval:.3g}" if cell.regret_interval else ""
+        shade, regret = _shade(board, cell), text.number(cell.regret) + margin
+    elif cell.status == "forfeit":
+        shade = INK
+    return {
+        "learner": label(name_of(cell)),
+        "adversary": label(cell.adversary),
+        "size": f"{count(cell.experts, 'expert')}, {count(cell.rounds, 'round')}",
+        "regret": regret,
+        "bound": "none" if cell.bound is None else text.number(cell.bound),
+        "shown": shown,
+        "shade": shade,
+        "ink": "white" if shade in (SHADES[0], SHADES[-1], INK) else INK,
+    }
+
+
+def _shade(board: Leaderboard, cell: CellRow) -> str:
+    if cell.score is None:
+        return FAINT
+    if not board.by_ranks:
+        return SHADES[bisect.bisect(SCORE_STEPS, round(cell.score, 2))]
+    rivals = sum(row.feedback == cell.feedback and row.mean is not None for row in board)
+    return SHADES[min(int((cell.score - 0.5) / rivals * len(SHADES)), len(SHADES) - 1)]

@@ -1,0 +1,167 @@
+"""What all charts share: type, colours, axes, and how names and numbers enter them."""
+
+import math
+import re
+import textwrap
+import zlib
+from collections.abc import Iterable
+from typing import Any, Self
+
+import altair as alt
+import attrs
+import numpy as np
+
+from arena.report.text import _printable as printable
+
+INK, GREY, FAINT = "#1f2328", "#6e7781", "#e6e8eb"
+# Okabe and Ito's palette for colour-blind readers, less its yellow, which is lost on white.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000")
+SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left")  # fmt: skip
+_FAMILIAR = ("ewa", "ftl", "adahedge", "doubling", "uniform")  # the same colour in every chart
+FEW = 5  # learners that are drawn at first, if there are more than colours
+DOTTED, DASHED = [2, 3], [6, 3]
+HOVER = "Values on hover"
+TAG_BREAKER = "\N{WORD JOINER}"
+
+_TEXT = {"labelFontSize": 11, "labelColor": INK, "titleFontSize": 12, "titleColor": INK}
+_THEME = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "background": "white",
+    "padding": 8,
+    "view": {"stroke": None},
+    "mark": {"aria": False},
+    "text": {"fontSize": 11, "color": INK},
+    "axis": _TEXT | {"titleFontWeight": "normal", "gridColor": FAINT, "domainColor": GREY, "tickColor": GREY, "tickSize": 4, "labelOverlap": "greedy", "labelSeparation": 3},
+    "axisX": {"grid": False, "labelFlush": False},
+    "legend": _TEXT | {"orient": "top", "labelFontSize": 12, "labelLimit": 240, "columnPadding": 14, "rowPadding": 5, "symbolSize": 90, "offset": 12, "unselectedOpacity": 0.4},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK, "labelPadding": 4, "labelLimit": 260},
+    "title": {"anchor": "start", "fontSize": 15, "color": INK, "subtitleColor": GREY, "subtitleFontSize": 12, "subtitlePadding": 5, "offset": 12, "limit": 900},
+}  # fmt: skip
+
+
+def finished(chart: Any, title: str = "", subtitle: str = "") -> Any:
+    """With arena's style. Only a whole chart can have it, not a part of a larger one."""
+    chart = chart.copy(deep=False)
+    chart.config = _THEME
+    if title:
+        chart.title = {"text": label(title), "subtitle": textwrap.wrap(label(subtitle), 105)}
+    return chart
+
+
+def label(name: str) -> str:
+    """A user's text, for a chart's data or title. It must never enter a field or an expression.
+
+    In a notebook Altair pastes the chart into a script element, which "</script>" would end.
+    """
+    return re.sub("<(?=[/!])", f"<{TAG_BREAKER}", printable(name))
+
+
+def numbers(values: Any) -> list[float | None]:
+    """Rounded far below a pixel, to keep charts small. What is not finite becomes a gap."""
+    values = np.asarray(values, dtype=float)
+    finite = values[np.isfinite(values)]
+    if finite.size and (spread := float(np.ptp(finite) or abs(finite[0]))) > 1e-290:
+        values = values.round(4 - math.floor(math.log10(spread)))
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+@attrs.frozen
+class Looks:
+    """A colour and a shape for each name, in the legend's order, and who is drawn at first."""
+
+    styles: dict[str, tuple[str, str]]
+    shown_first: int = FEW
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> Self:
+        """A name picks its own colour. Of each seven in a row, no two get the same."""
+        order, styles, size = list(dict.fromkeys(names)), {}, len(COLOURS)
+        for lap, start in enumerate(range(0, len(order), size)):
+            taken = set()
+            for name in sorted(order[start : start + size], key=lambda n: n not in _FAMILIAR):
+                wish = (
+                    _FAMILIAR.index(name) if name in _FAMILIAR else zlib.crc32(ascii(name).encode())
+                )
+                slot = next(s % size for s in range(wish, wish + size) if s % size not in taken)
+                taken.add(slot)
+                styles[name] = COLOURS[slot], SHAPES[(slot + 3 * lap) % len(SHAPES)]
+        return cls({name: styles[name] for name in order})
+
+    def among(self, names: Iterable[str]) -> Self:
+        kept = set(names)
+        return attrs.evolve(self, styles={n: s for n, s in self.styles.items() if n in kept})
+
+    def showing_all(self) -> Self:
+        return attrs.evolve(self, shown_first=len(self.styles))
+
+    @property
+    def shown(self) -> list[str]:
+        names = list(self.styles)
+        return names if len(names) <= len(COLOURS) else names[: self.shown_first]
+
+    def colour(self, name: str) -> str:
+        return self.styles[name][0]
+
+    def channels(self, columns: int) -> tuple[alt.Color, alt.Shape]:
+        """For the field `name`."""
+        names = [label(name) for name in self.styles]
+        colours, shapes = ([style[k] for style in self.styles.values()] for k in range(2))
+        legend = alt.Legend(title=None, columns=columns, symbolLimit=0)
+        return (
+            alt.Color("name:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
+            alt.Shape("name:N", scale=alt.Scale(domain=names, range=shapes), legend=legend),
+        )
+
+
+@attrs.frozen
+class Axis:
+    """`kind` is "linear", "log", or "symlog": logarithmic on each side of a linear part at 0."""
+
+    title: str | None
+    kind: str = "linear"
+    linear_part: float = 1
+    domain: tuple[float, float] | None = None
+    zero: bool = True
+    whole: bool = False  # it counts something, such as rounds
+
+    @classmethod
+    def logarithmic(cls, title: str, values: np.ndarray) -> Self:
+        """A true logarithm if all the values are well above zero."""
+        values = values[np.isfinite(values)]
+        typical = float(np.median(abs(values[values != 0]))) if values.any() else 10.0
+        if values.size and values.min() > typical / 1000:
+            return cls(title, "log")
+        return cls(title, "symlog", 10.0 ** round(math.log10(typical) - 1))
+
+    @property
+    def name(self) -> str:
+        """For tooltips."""
+        return (self.title or "").removesuffix(" (log scale)")
+
+    def options(self) -> dict[str, Any]:
+        """For `alt.X` or `alt.Y`."""
+        scale: dict[str, Any] = {
+            "type": self.kind,
+            "nice": self.kind == "linear" and not self.whole,
+        }
+        axis: dict[str, Any] = {"title": self.title, "tickCount": 4, "format": ",.9~g"}
+        if self.kind == "linear":
+            scale["zero"] = self.zero
+            axis |= {"tickMinStep": 1} if self.whole else {}
+        elif self.kind == "symlog":
+            decades = [self.linear_part * 10.0**k for k in range(16)]
+            scale["constant"] = self.linear_part
+            axis |= {"values": [*(-d for d in reversed(decades)), 0, *decades], "tickCount": 40}
+        if self.domain:
+            scale |= {"domain": list(self.domain), "nice": False}
+        return {"scale": scale, "axis": axis}
+
+
+def hover(chart: alt.Chart, *tooltips: alt.Tooltip) -> alt.Chart:
+    """Invisible points that carry the tooltips."""
+    points = chart.mark_circle(size=160, opacity=0).encode(tooltip=list(tooltips))
+    return points.properties(description=HOVER)
+
+
+def number_tip(field: str, title: str | None = None) -> alt.Tooltip:
+    return alt.Tooltip(f"{field}:Q", title=title or field, format=",.9~g")

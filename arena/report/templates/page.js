@@ -1,0 +1,48 @@
+// Draws each figure from its Vega-Lite specs, laid out for the width that it has.
+const bytes = Uint8Array.from(atob(document.getElementById("packed").textContent), (c) => c.charCodeAt(0));
+const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+const { figures, datasets } = await new Response(unpacked).json();
+const AXIS = 78, NAMES = 100, LEAST_PANEL = 260;  // pixels
+
+function fit(spec, width) {
+  for (const panel of spec.vconcat ?? []) panel.width = Math.min(width - NAMES, 860);
+  if (!spec.facet) return;
+  const rows = datasets[spec.data.name];
+  const panels = new Set(rows.map((row) => row.panel)).size;
+  const margin = AXIS + 7 * Math.max(0, ...rows.map((row) => (row.guide ? row.name.length : 0)));
+  spec.columns = Math.ceil(panels / Math.ceil(panels / Math.max(1, Math.floor(width / LEAST_PANEL))));
+  spec.spec.width = Math.min(Math.floor(width / spec.columns) - margin, 620);
+  spec.spec.height = Math.max(170, Math.round(spec.spec.width * 0.55));
+  for (const channel of spec.spec.layer.flatMap((layer) => Object.values(layer.encoding))) {
+    if (!channel.legend) continue;
+    const longest = Math.min(36, Math.max(...channel.scale.domain.map((name) => name.length)));
+    channel.legend.columns = Math.max(1, Math.floor((width - AXIS / 2) / (6.2 * longest + 32)));
+  }
+}
+
+function start(figure, specs) {
+  const holder = figure.querySelector(".chart");
+  const [size, log] = [figure.querySelector("select"), figure.querySelector("input")];
+  let drawn, width, queue = Promise.resolve();
+
+  async function draw() {
+    width = figure.clientWidth;
+    const spec = structuredClone(specs[size ? 2 * size.selectedIndex + log.checked : 0]);
+    const picked = spec.params?.find((param) => param.name === "picked");
+    if (picked && drawn) picked.value = drawn.view.data("picked_store").map((t) => ({ name: t.values[0] }));
+    if (!spec.title) fit(spec, width);
+    drawn?.finalize();
+    spec.datasets = structuredClone(datasets);
+    const actions = { export: true, source: false, compiled: false, editor: false };
+    const options = { renderer: "svg", actions, scaleFactor: 2, downloadFileName: figure.id };
+    drawn = await vegaEmbed(holder, spec, options);
+  }
+
+  const redraw = () => (queue = queue.then(draw));
+  figure.addEventListener("change", redraw);
+  addEventListener("resize", () => Math.abs(figure.clientWidth - width) > 40 && (width = figure.clientWidth) && redraw());
+  return redraw();
+}
+
+for (const [id, specs] of Object.entries(figures)) await start(document.getElementById(id), specs);
+document.body.dataset.drawn = "all";
