@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from arena.errors import BadInput, Forfeit, Unfit
-from arena.native.marks import compiled, vectorised
+from arena.native.marks import compiled, is_compiled, vectorised
 from arena.native.vectors import (
     Vector,
     dot,
@@ -63,6 +63,7 @@ __all__ = [
     "dot",
     "forecast",
     "hookimpl",
+    "is_compiled",
     "largest",
     "least",
     "load",

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,14 @@ def shared():
 @pytest.fixture(scope="session")
 def golden(shared):
     return json.loads((shared / "reference" / "golden.json").read_text())
+
+
+@pytest.fixture
+def arena_process(tmp_path):
+    """Run the real command in a process of its own, in the test's folder."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-B", "-m", "arena", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+
+    return run

@@ -17,6 +17,7 @@ COMMANDS = {
     "list": "List the learners, adversaries, losses and shipped tournaments.",
     "show": "Print or export the leaderboard of a stored run.",
     "report": "Write a stored run's report, as one HTML file.",
+    "theory": "Test a claim of the theory by experiment, and draw it.",
     "new": "Write a new plugin, ready to play.",
     "check": "Test a plugin: is it legal, and is its bound true?",
     "attack": "Search for the losses that give a learner the most regret.",

@@ -9,6 +9,7 @@ from arena.game.comparators import Comparator
 from arena.game.play import make_match, make_setting
 from arena.players.registry import Registry
 from arena.report import text
+from arena.report.charts import check_plot_path, save
 from arena.wording import count
 
 
@@ -30,6 +31,8 @@ def command(
     json: Json = False,
 ) -> None:
     """Play one game."""
+    if plot:
+        check_plot_path(plot)
     registry, comparator = Registry(plugins), Comparator.parse(against)
     ranges = parse_range(loss_range, (0, 1)), parse_range(outcome_range, (0, 1))
     setting = make_setting(registry, ranges[0], loss, gradient, ranges[1])
@@ -62,6 +65,4 @@ def command(
         mean = ", on the mean" * match.learner.is_random
         output.show(f"  bound       {'none' if bound is None else text.number(bound) + mean}{used}")
     if plot:
-        from arena.report.charts import save
-
         save(history.plot(), plot)

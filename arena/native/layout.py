@@ -1,4 +1,4 @@
-"""How an object's fields lie in memory: one eight-byte slot after another, nested objects inline."""
+"""How an object's fields lie in memory: in eight-byte slots, with nested objects inline."""
 
 import functools
 import inspect
@@ -62,7 +62,8 @@ def _declared_fields(cls: type) -> tuple[str, ...]:
 
 
 def field_names(instance: Any) -> tuple[str, ...]:
-    return _declared_fields(type(instance)) or tuple(getattr(instance, "__dict__", ()))
+    cls: type = type(instance)
+    return _declared_fields(cls) or tuple(getattr(instance, "__dict__", ()))
 
 
 @functools.cache

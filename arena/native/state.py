@@ -1,4 +1,4 @@
-"""The numba type of `self`: a pointer into a twin's memory, with the fields and methods of its class."""
+"""The numba type of `self`: a pointer into a twin's memory, with fields and methods."""
 
 import functools
 import hashlib
@@ -50,7 +50,7 @@ class _Model(models.PrimitiveModel):
 @functools.cache
 def native_method(state: State, name: str) -> Any:
     member = state.member(name)
-    function = member.fget if isinstance(member, property) else member
+    function: Any = member.fget if isinstance(member, property) else member
     return types.Dispatcher(native_function(function, state.checked))
 
 

@@ -164,7 +164,7 @@ class Twin:
     def _lay_out(
         self, owner: Any, wanted: frozenset[str], assigned: frozenset[str], values: list[Any]
     ) -> Layout:
-        cls = type(owner)
+        cls: type = type(owner)
         reached = reach(cls, wanted)
         names, assigned = frozenset(reached.names), assigned | reached.assigned
         numbers = declared_numbers(cls)
@@ -186,7 +186,7 @@ class Twin:
             elif callable(value) or is_library(type(value).__module__):
                 raise CannotCompile(
                     f"the field `{name}` of {cls.__name__} holds a {type(value).__name__}, and "
-                    "native code takes only numbers, contiguous arrays, a Generator and other players"
+                    "native code takes only numbers, contiguous arrays, a Generator and objects"
                 )
             else:
                 fields.append((name, self._lay_out(value, names, assigned, values)))

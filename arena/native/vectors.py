@@ -1,4 +1,4 @@
-"""Vector maths for players. Each helper is plain NumPy in a plain player, and fast in a compiled one."""
+"""Vector maths for players: NumPy in a plain player, and fused loops in a compiled one."""
 
 import math
 from typing import Any, TypeAlias

@@ -98,7 +98,7 @@ class Player:
         return {
             name: str(value)
             for name, value in self.parameters.items()
-            if isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113 (never raises)
+            if isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113
         }
 
     @property

@@ -177,6 +177,7 @@ def describe_setbacks(results: Any) -> list[str]:
     return [
         f"Skipped {count(games, 'game')}: {game.reason}"
         if game.status == "skipped"
-        else f"{count(games, 'forfeit')}, such as: {game.reason}\nReplay it: {results.replay_command(game)}"
+        else f"{count(games, 'forfeit')}{', the first' * (games > 1)}: {game.reason}\n"
+        f"Replay it: {results.replay_command(game)}"
         for game, games in setbacks(results)
     ]

@@ -21,7 +21,7 @@ def number(value: float | None, digits: int = 6) -> str:
     return "-" if value is None or value != value else f"{value + 0.0:.{digits}g}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A name must not move the cursor or recolour the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
@@ -31,7 +31,7 @@ def table(header: Row, rows: Sequence[Row], align: str = "<>", keys: int = 1) ->
 
     `align` has a character for each column, and its last one repeats.
     """
-    cells = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
     widest = width() * 2 // 5
     widths = [min(max(map(cell_len, column)), widest) for column in zip(*cells, strict=True)]
     groups: list[list[int]] = [list(range(keys))]

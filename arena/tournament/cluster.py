@@ -57,7 +57,8 @@ class ClusterPool:
         luggage = self._client.submit(
             tuple, (roster, self._limits, self._data, version()), pure=False
         )
-        waiting, running = jobs[::-1], {}
+        waiting = jobs[::-1]
+        running: dict[Any, Games] = {}
         while waiting or running:
             while waiting and len(running) < 2 * self.workers:
                 job = trim(waiting.pop())

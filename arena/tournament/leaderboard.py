@@ -154,7 +154,7 @@ class _Division:
         return scores
 
     def _ranks_in_cells(self) -> dict[tuple[str, Column], np.ndarray]:
-        scores = {}
+        scores: dict[tuple[str, Column], np.ndarray] = {}
         for column in self.columns:
             places = ranking.mid_ranks([[self.regrets[name, column]] for name in self.ranked])
             scores |= {(n, column): np.array([p]) for n, p in zip(self.ranked, places, strict=True)}
@@ -203,7 +203,7 @@ class _Division:
         by_pairing: dict[tuple[str, int], dict[int, float]] = defaultdict(dict)
         for column in self._own(learner):
             by_pairing[column[:2]][column[2]] = self.regrets[learner, column].mean()
-        horizons = sorted(max(by_pairing.values(), key=len))
+        horizons = max(map(sorted, by_pairing.values()), key=len)
         series = [
             [regrets[t] / math.sqrt(math.log(experts)) for t in horizons]
             for (_, experts), regrets in by_pairing.items()
@@ -215,7 +215,7 @@ class _Division:
         return float(np.polyfit(np.log(horizons), np.log(worst), 1)[0])
 
     def _forced(self) -> dict[str, list[np.ndarray]]:
-        """For each adversary, its scores against the ranked learners, negated so that low is good."""
+        """For each adversary, its scores against the ranked learners, signed so that low is good."""
         columns = [column for column in self.columns if column[1] > 1] or self.columns
         forced = defaultdict(list)
         for name in self.ranked:

@@ -35,7 +35,7 @@ def mean(scores: Scores) -> np.ndarray:
 
 
 def ranks(contestants: Sequence[Scores]) -> list[int]:
-    """One more than the number of others that are better, lower being better.
+    """Lower scores come first, and each shares the rank above it unless one of that rank is better.
 
     A is better than B if B's worst column exceeds every column of A, by a paired test over the
     seeds. The 5% risk of a false difference is spread over all pairs.
@@ -57,15 +57,16 @@ def ranks(contestants: Sequence[Scores]) -> list[int]:
         )
         return bool((margins.mean(axis=1) > noise + _ROUNDING * abs(means[loser])).all())
 
-    everyone = range(len(contestants))
-    return [1 + sum(beats(other, one) for other in everyone) for one in everyone]
+    places, sharing = [1] * len(contestants), list[int]()
+    for place, one in enumerate(np.argsort(means, kind="stable").tolist(), 1):
+        if any(beats(other, one) for other in sharing):
+            sharing = []
+        places[one] = place - len(sharing)
+        sharing.append(one)
+    return places
 
 
 def mid_ranks(contestants: Sequence[Scores]) -> list[float]:
     """Like `ranks`, but a tie shares the average of its places, so that ranks can be averaged."""
-    from_top = ranks(contestants)
-    from_bottom = ranks([[-samples for samples in scores] for scores in contestants])
-    return [
-        (top + len(contestants) + 1 - low) / 2
-        for top, low in zip(from_top, from_bottom, strict=True)
-    ]
+    places = ranks(contestants)
+    return [place + (places.count(place) - 1) / 2 for place in places]

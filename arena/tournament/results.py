@@ -95,7 +95,7 @@ class Results:
         return checkpoints(cell.rounds)
 
     def history(self, game: GameRecord) -> History:
-        """Read from disk or, if only a summary was recorded, played again and checked against it."""
+        """Read from disk or, if only a summary was kept, played again and checked against it."""
         outcome = self._outcomes.get(game[:4], {}).get(game.seed)
         if outcome is None or outcome.status != "ok":
             why = outcome.reason if outcome else "it is not one of this run's games"
@@ -169,11 +169,11 @@ class Results:
         players = self._player("learner", game.learner), self._player("adversary", game.adversary)
         return Match(*players, game.experts, game.rounds, game.seed, self._setting).play()
 
-    def plot(self) -> Any:
-        """An Altair chart of the regret curves."""
+    def plot(self, **choices: Any) -> Any:
+        """An Altair chart of the regret curves. `choices` are those of `plot_results`."""
         from arena.report.charts import plot_results
 
-        return plot_results(self)
+        return plot_results(self, **choices)
 
     def _repr_html_(self) -> str:
         return self.leaderboard()._repr_html_()
@@ -202,7 +202,8 @@ def read_results(
     spec, cells, outcomes, unplayed = stored["spec"], [], {}, 0
     for fields in stored["cells"]:
         unplayable = fields.pop("unplayable", None)
-        cell = Cell(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        values = (fields[name] for name in Cell._fields)
+        cell = Cell._make(tuple(value) if isinstance(value, list) else value for value in values)
         first = spec["seed"] * SEED_STRIDE
         seeds = range(first, first + spec["seeds"]) if cell.is_random else range(1)
         if unplayable:

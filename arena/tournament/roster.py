@@ -1,15 +1,18 @@
 """A tournament's players, and their packed form, which is what reaches a worker."""
 
 import functools
+import io
+import marshal
 import pickle
 import sys
 import sysconfig
 from collections import Counter
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import cloudpickle
 
 from arena.errors import BadInput, Forfeit
 from arena.game.match import Match
@@ -62,23 +65,21 @@ class Roster:
 
     def pack(self) -> "PackedRoster":
         """The user's own classes travel by value, so a worker plays exactly what is in memory."""
-        import cloudpickle
-
         installed = {
             e.cls.__module__.partition(".")[0] for e in self.registry.entries if not e.file
         }
-        local = [m for m in list(sys.modules.values()) if _is_local(m, installed | {"arena"})]
-        local = [m for m in local if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+        skipped = installed | {"arena"} | cloudpickle.list_registry_pickle_by_value()
+        local = {module for module in list(sys.modules.values()) if _is_local(module, skipped)}
         for module in local:
             cloudpickle.register_pickle_by_value(module)
         try:
-            pickles = {(p.kind, p.label): _dump(p, cloudpickle.dumps) for p in self.players}
+            pickles = {(p.kind, p.label): _dump(p) for p in self.players}
         finally:
             for module in local:
                 cloudpickle.unregister_pickle_by_value(module)
         loss = self.setting.loss
         ranges = self.setting.loss_range, self.setting.outcome_range
-        return PackedRoster(pickles, loss and loss.label, self.setting.gradient, *ranges)
+        return PackedRoster(pickles, loss.label if loss else None, self.setting.gradient, *ranges)
 
 
 @functools.cache
@@ -88,22 +89,28 @@ def _library_folders() -> tuple[str, ...]:
     )
 
 
-def _is_local(module: Any, installed: set[str]) -> bool:
+def _is_local(module: Any, skipped: set[str]) -> bool:
     if type(module) is not ModuleType or sys.modules.get(module.__name__) is not module:
         return False
     file = vars(module).get("__file__") or ""
     is_library = file.startswith(_library_folders()) or "site-packages" in file
-    return (
-        file.endswith(".py") and not is_library and module.__name__.split(".")[0] not in installed
-    )
+    return file.endswith(".py") and not is_library and module.__name__.split(".")[0] not in skipped
 
 
-def _dump(player: Player, dumps: Any) -> bytes:
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which blame needs
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _dump(player: Player) -> bytes:
     try:
-        return dumps(player)
+        _Pickler(packed := io.BytesIO()).dump(player)
+        return packed.getvalue()
     except Exception as error:
         raise BadInput(
-            f"{player} cannot be sent to a worker ({error}). Create such objects in its constructor."
+            f"{player} cannot be sent to a worker ({error}). Make that in its constructor."
         ) from error
 
 
@@ -133,7 +140,7 @@ class PackedRoster:
         parameters = {
             name: self._rehomed(value)
             if isinstance(value, Player)
-            else self.moved_files.get(value, value)
+            else self.moved_files.get(str(value), value)
             if isinstance(value, str | Path)
             else value
             for name, value in player.parameters.items()

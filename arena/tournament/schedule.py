@@ -80,7 +80,7 @@ def batches(steps: list[Step], roster: Roster, full: bool, pool: Any) -> list[li
     target = min(pool.longest_job, max(pool.longest_job / 20, share))
     for cell in {cell.key: cell for cell, _ in steps}.values():  # bytes count too, where limited
         cost[cell.key] += 10 * target * stored_bytes(cell, full) / pool.largest_job
-    result = []
+    result: list[list[Step]] = []
     for _, column in itertools.groupby(steps, lambda step: step[0][1:4]):
         games = sorted(column, key=lambda step: step[1])
         result += _cut(games, cost, target, whole_seeds=full and _shares_deal(games[0][0], roster))

@@ -30,7 +30,7 @@ class Stopped(Exception):
 
 
 class Supervisor:
-    """One worker at a time. The process starts at once, so that it warms up while its caller does."""
+    """One worker at a time. It starts at once, so that it warms up while its caller does."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits, self.stopping, self.compiling = limits, False, ""
@@ -134,7 +134,8 @@ class Supervisor:
                 arrived = self._connection.poll(_POLL)
                 if not arrived and self._process.poll() is not None:
                     raise EOFError
-                kind, content = self._connection.recv() if arrived else ("", None)
+                content: Any
+                kind, content = self._connection.recv() if arrived else ("", [])
             except (EOFError, ConnectionError):
                 raise self._death() from None
             if kind == "error":

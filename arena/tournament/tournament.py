@@ -32,11 +32,14 @@ def _several(given: Any) -> tuple[Any, ...]:
     return (given,) if is_one else tuple(given)
 
 
-def _sizes(name: str, most: int) -> Any:
-    def convert(given: Any) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(whole_number(name, size, 1, most) for size in _several(given)))
+def _expert_counts(given: Any) -> tuple[int, ...]:
+    return tuple(
+        dict.fromkeys(whole_number("experts", n, 1, MOST_EXPERTS) for n in _several(given))
+    )
 
-    return convert
+
+def _horizons(given: Any) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(whole_number("rounds", t, 1, MOST_ROUNDS) for t in _several(given)))
 
 
 def _range(given: Any) -> Range | None:
@@ -54,10 +57,8 @@ class Tournament:
 
     learners: tuple[PlayerLike, ...] = attrs.field(converter=_several)
     adversaries: tuple[PlayerLike, ...] = attrs.field(converter=_several)
-    experts: tuple[int, ...] = attrs.field(
-        default=(2, 10), converter=_sizes("experts", MOST_EXPERTS)
-    )
-    rounds: tuple[int, ...] = attrs.field(default=1000, converter=_sizes("rounds", MOST_ROUNDS))
+    experts: tuple[int, ...] = attrs.field(default=(2, 10), converter=_expert_counts)
+    rounds: tuple[int, ...] = attrs.field(default=1000, converter=_horizons)
     seeds: int = 20
     seed: int = 0
     record: str = "full"
@@ -143,7 +144,7 @@ def _is_positive(value: Any) -> bool:
 
 
 def _locate(source: str | Path) -> Path:
-    shipped = shipped_tournaments()
+    shipped = shipped_tournaments("**/*.toml")
     if Path(source).is_file():
         return Path(source)
     for name, path in shipped.items():

@@ -101,7 +101,8 @@ class Doubling:
 class AnytimeEwa:
     """Exponential weights with a rate that decays, so the horizon need not be known.
 
-    In round t, p ∝ exp(−η L) with η = √(c ln N / t). The default c = 4 has the least bound, √(t ln N).
+    In round t, p ∝ exp(−η L) with η = √(c ln N / t), where L holds the experts' total losses.
+    The default, c = 4, has the least bound: √(t ln N).
     """
 
     totals_only: ClassVar = True

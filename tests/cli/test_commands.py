@@ -1,0 +1,109 @@
+import csv
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import arena
+from arena.cli import main
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_bare_run_plays_the_lectures_and_show_gives_the_same_board(capsys):
+    assert main(["run"]) == 0
+    printed = capsys.readouterr().out
+    assert max(map(len, printed.splitlines())) <= 80
+    assert main(["show", "runs/lectures"]) == 0
+    assert capsys.readouterr().out == printed
+    assert main(["show", "runs/lectures", "--cells", "--format", "csv"]) == 0
+    cells = {tuple(row[:3]): row for row in csv.reader(capsys.readouterr().out.splitlines())}
+    assert float(cells["ftl", "alternating", "2"][5]) == 1000 / 2 - 1 / 4
+    assert {row.learner for row in arena.load("runs/lectures").leaderboard()[3:]} == {
+        "ftl",
+        "uniform",
+    }
+
+
+def test_flags_override_the_file_and_the_recorded_command_repeats_the_run(tmp_path):
+    (tmp_path / "t.toml").write_text(
+        'learners = ["ewa"]\nadversaries = ["bernoulli"]\nrounds = [9]'
+    )
+    flags = ["--rounds", "20,30", "--seeds=2", "--seed=3", "--loss-range", "-1,2"]
+    assert main(["run", "t.toml", *flags]) == 0
+    first = arena.load("runs/t")
+    assert {game.rounds for game in first.games} == {20, 30}
+    assert main([*shlex.split(first.command)[1:], "--out", "again"]) == 0
+    assert arena.load("again").games == first.games
+
+
+def test_play_prints_json_alone_whatever_a_plugin_prints(tmp_path, capsys):
+    (tmp_path / "loud.py").write_text(
+        "import arena\nprint('hello')\nclass Loud:\n"
+        "    def choose(self, weights): print('move'); return [1, 0]\n"
+        "@arena.hookimpl\ndef arena_adversaries(): return {'loud': Loud}"
+    )
+    assert main(["play", "ftl", "loud", "--plugin", "loud.py", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["regret"], printed["bound"], printed["against"]) == (0.5, None, "expert")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("pley ewa greedy", 'Did you mean "play"'),
+        ("play ewa", "ADVERSARY"),
+        ("play ewa greedy --round 5", "--round"),
+        ("play ewa greedy --rounds many", "many"),
+        ("play ewa greedy --rounds 0", "rounds must be from 1"),
+        ("play ewa greedy --seed=-1", "seed must be from 0"),
+        ("play ewa greedy --experts 1000000 --rounds 1000000", "GB of memory"),
+        ("play ewa gready", "Did you mean greedy?"),
+        ("play 'ewa(eta=-1)' greedy", "eta must be from 0 to inf"),
+        ("play ewa replay", "needs a value for `file`"),
+        ("play ewa 'replay(l.csv)'", "in quotes"),
+        ("play ewa 'replay(\"l.csv\")'", "cannot read l.csv"),
+        ("play ewa 'replay(\"wide.csv\")'", "row 3, column b: the loss 1.5 in round 2"),
+        ("play ewa greedy --loss-range 1", "LOW,HIGH"),
+        ("play ewa greedy --loss-range none", "known range"),
+        ("play ewa greedy --against mixtures", "Did you mean mixture?"),
+        ("play ewa greedy --plugin absent.py", "cannot read the plugin file absent.py"),
+        ("play ewa greedy --plugin empty.toml", "registers no player"),
+        ("run lecture", "Did you mean lectures?"),
+        ("run absent.toml", "no tournament file absent.toml"),
+        ("run empty.toml", "names no learners"),
+        ("run typo.toml", "unknown key, roundz. Did you mean rounds?"),
+        ("run broken.toml", "not valid TOML"),
+        ("run --rounds 1,000", "whole numbers"),
+        ("run --record all", '"full" or "summary"'),
+        ("run --workers 0", "workers must be from 1"),
+        ("run --format xls", "no format xls"),
+        ("run --out empty.toml", "empty.toml"),
+        ("show absent", "holds no run"),
+        ("show damaged", "is damaged"),
+    ],
+)
+def test_a_mistake_gets_a_short_message_and_status_2(line, message, tmp_path, capsys):
+    (tmp_path / "damaged").mkdir()
+    files = {"empty.toml": "", "typo.toml": "roundz = 3", "broken.toml": "learners = [ewa]"}
+    files |= {"wide.csv": "a,b\n0,1\n0.5,1.5\n", "damaged/index.sqlite": "no database" * 50}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert main(shlex.split(line)) == 2
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert message in err
+    assert len(err[err.index("arena: ") :].splitlines()) <= 4
+
+
+def test_a_reader_that_leaves_early_causes_no_traceback():
+    command = [sys.executable, "-m", "arena", "list"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0

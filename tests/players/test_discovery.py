@@ -1,0 +1,88 @@
+import json
+import os
+
+import pytest
+
+import arena
+from arena.players.registry import Registry
+
+GOOD = """
+import arena
+
+class Mine:
+    "Always the {0} expert."
+    def predict(self): return [{0} == 0, {0} == 1]
+    def update(self, losses): pass
+
+@arena.hookimpl
+def arena_learners(): return {{"{1}": Mine}}
+"""
+
+
+def install(folder, name, source):
+    """What pip leaves on disk for a package with an entry point."""
+    (folder / f"{name}.py").write_text(source)
+    about = folder / f"{name}-1.2.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text(f"Name: {name}\nVersion: 1.2\n")
+    (about / "entry_points.txt").write_text(f"[arena]\nplayers = {name}\n")
+
+
+def test_a_faulty_plugin_is_named_and_takes_no_other_with_it(tmp_path, arena_process):
+    install(tmp_path, "broken", "import nothing_of_this_name")
+    install(tmp_path, "quitter", "raise SystemExit(5)")
+    install(tmp_path, "sound", GOOD.format(0, "first"))
+    listed = arena_process("list", "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    learners = {entry["name"]: entry for entry in json.loads(listed.stdout)["learners"]}
+    assert (learners["first"]["origin"], learners["first"]["version"]) == ("sound", "1.2")
+    assert "ewa" in learners
+    assert "(broken) failed to load: ModuleNotFoundError" in listed.stderr
+    assert "(quitter) failed to load" in listed.stderr
+
+
+def test_two_that_claim_one_name_are_never_confused(tmp_path):
+    files = [tmp_path / "one.py", tmp_path / "two.py"]
+    for expert, file in enumerate(files):
+        file.write_text(GOOD.format(expert, "Same_Name"))
+    with pytest.raises(arena.BadInput, match="Write one:Same_Name or two:Same_Name"):
+        arena.play("same-name", [[0, 1]], plugins=files)
+    assert [arena.play(f"{f.stem}:same-name", [[0, 1]], plugins=files).loss for f in files] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("arena_learners", "arena_learner", "Did you mean arena_learners?"),
+        ("@arena.hookimpl", "", "needs the line @arena.hookimpl"),
+        ("arena_learners()", "arena_learners(config)", "config"),
+        ('{"mine": Mine}', "[Mine]", "must return a dictionary"),
+        ('{"mine": Mine}', '{"mine": Mine()}', "as a name or a class"),
+        ("def update(self, losses)", "def update(self)", r"written update\(self, losses\)"),
+        ("def update", "def learn", "it needs predict"),
+        (
+            "def update",
+            "def bounds(self, t): pass\n    def update",
+            r"Did you mean bound\(self, t\)",
+        ),
+        ("class Mine:", "class Mine", "SyntaxError"),
+    ],
+)
+def test_a_slip_in_a_plugin_file_is_named(old, new, message, tmp_path):
+    (tmp_path / "mine.py").write_text(GOOD.format(0, "mine").replace(old, new))
+    with pytest.raises(arena.BadInput, match=f"(?s)mine.py failed to load.*{message}"):
+        Registry([tmp_path / "mine.py"])
+
+
+def test_a_constructor_argument_that_arena_does_not_know_is_named():
+    class Needy:
+        def __init__(self, n_experts):
+            pass
+
+        def choose(self, weights):
+            pass
+
+    with pytest.raises(arena.BadInput, match=r"`n_experts`.*fills in only experts, rounds"):
+        arena.play("ewa", Needy)

@@ -1,0 +1,72 @@
+"""Imports point one way, and heavy libraries wait until they are needed."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import arena
+import arena_plugins
+
+LAYERS = [
+    {"errors", "wording"},
+    {"native", "tables"},
+    {"players"},
+    {"game"},
+    {"tournament", "forecasting", "testing", "scaffold"},
+    {"report"},
+    {"theory"},
+    {"cli"},
+]
+HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
+# Results can show themselves, by handing over to `report` at the moment they are asked to.
+SHOWING = {"plot", "export", "_repr_html_"}
+
+
+def imports(node):
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import):
+            yield from (alias.name for alias in child.names)
+        elif isinstance(child, ast.ImportFrom):
+            yield from (f"{child.module}.{alias.name}" for alias in child.names)
+        elif not (isinstance(child, ast.FunctionDef) and child.name in SHOWING):
+            yield from imports(child)
+
+
+def sources(package):
+    root = Path(package.__file__).parent
+    return {
+        path.relative_to(root): ast.parse(path.read_text("utf-8")) for path in root.rglob("*.py")
+    }
+
+
+def test_each_part_imports_only_from_the_parts_below_it():
+    wrong = []
+    for path, tree in sources(arena).items():
+        own = path.parts[0].removesuffix(".py")
+        for name in imports(tree) if own in HEIGHT else ():
+            top, part, *_ = (*name.split("."), "")
+            upward = top == "arena" and part != own and HEIGHT.get(part, 99) >= HEIGHT[own]
+            compiler = top in ("numba", "llvmlite") and own != "native"
+            if upward or compiler or top == "arena_plugins":
+                wrong.append(f"{path} imports {name}")
+    assert wrong == []
+    assert {path.parts[0] for path in sources(arena) if len(path.parts) > 1} <= HEIGHT.keys()
+
+
+def test_built_ins_use_only_the_public_names():
+    used = {name for tree in sources(arena_plugins).values() for name in imports(tree)}
+    assert {name[6:] for name in used if name.startswith("arena.")} <= set(arena.__all__)
+
+
+@pytest.mark.parametrize("line", ["pass", "main(['--help'])", "main(['list'])"])
+def test_starting_up_imports_nothing_heavy(line):
+    heavy = {"numba", "scipy", "hypothesis", "altair", "pyarrow", "pandas", "distributed"}
+    program = f"import sys; from arena.cli import main; {line}; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("set()\n")
+
+
+def test_every_public_name_exists():
+    assert all(getattr(arena, name) is not None for name in arena.__all__)

@@ -1,0 +1,156 @@
+"""Nothing that one player does may cost another's games."""
+
+import json
+import shlex
+import time
+
+import pytest
+
+import arena
+
+MISDEEDS = {
+    "raises": ("1 / 0", "ZeroDivisionError"),
+    "cheats": ("move[0] = 1.75", "broke the rules"),
+    "scribbles": ("given[0] = 0", "read-only"),
+    "hangs": ("time.sleep(600)", "one move took over 1.5 s"),
+    "exits": ("sys.exit(3)", "SystemExit"),
+    "vanishes": ("os._exit(3)", "ended the process, with status 3"),
+    "crashes": ("ctypes.string_at(0)", "SIGSEGV"),
+    "eats": ("[bytearray(b'x') * 10**7 for _ in range(400)]", "over 0.6 GB of memory"),
+}
+HEAD = "import ctypes, os, sys, time\nimport numpy as np\nimport arena\n"
+PLAYER = """
+class {name}:
+    def __init__(self): self.played, self.given = 0, None
+    def update(self, losses): self.given = losses
+    def predict(self): return self.move(self.given)
+    def choose(self, weights): return self.move(weights)
+    def move(self, given):
+        self.played += 1
+        move = np.array([0.5, 0.5])
+        if self.played == 3:
+            print("noise"); os.write(1, b"more noise")
+            {misdeed}
+        return move
+"""
+
+
+def plugin(hook):
+    classes = "".join(PLAYER.format(name=n, misdeed=code) for n, (code, _) in MISDEEDS.items())
+    names = ", ".join(f"'{name}': {name}" for name in MISDEEDS)
+    return f"{HEAD}{classes}\n@arena.hookimpl\ndef {hook}(): return {{{names}}}\n"
+
+
+@pytest.mark.parametrize(("role", "hook"), [("learner", "learners"), ("adversary", "adversaries")])
+def test_each_misdeed_forfeits_that_game_alone(role, hook, tmp_path, arena_process):
+    source = plugin(f"arena_{hook}")
+    (tmp_path / "bad.py").write_text(source)
+    roster = ["--learner", "ewa", "--adversary", "greedy", *(f"--{role}={n}" for n in MISDEEDS)]
+    limits = ["--time-limit", 1.5, "--memory-limit", 0.6, "--experts", 2, "--rounds", 50]
+    done = arena_process("run", *roster, *limits, "--plugin", "bad.py", "--out", "out", "--json")
+    assert done.returncode == 1, done.stderr
+    setbacks = {setback[role]: setback for setback in json.loads(done.stdout)["setbacks"]}
+    assert setbacks.keys() == MISDEEDS.keys()
+    for name, (code, message) in MISDEEDS.items():
+        reason, line = setbacks[name]["reason"], source[: source.index(code)].count("\n") + 1
+        assert (setbacks[name]["blame"], setbacks[name]["status"]) == (role, "forfeit")
+        assert reason.startswith(name) and "in round 3" in reason and message in reason
+        assert name in ("cheats", "vanishes") or f"bad.py, line {line}" in reason
+    (good,) = (game for game in arena.load(tmp_path / "out").games if game.status == "ok")
+    assert good.regret == arena.play("ewa", "greedy", 2, 50).regret
+    replayed = arena_process(*shlex.split(setbacks["cheats"]["replay"])[1:])
+    assert replayed.returncode == 1
+    assert setbacks["cheats"]["reason"] in replayed.stderr
+
+
+class Even:
+    def predict(self):
+        return [0.5, 0.5]
+
+    def update(self, losses):
+        pass
+
+
+@arena.compiled
+class SpinsNatively:
+    def __init__(self):
+        self.spin = 0.0
+
+    def predict(self):
+        while self.spin >= 0:
+            self.spin = self.spin * 0.5 + 1
+        return (0.5, 0.5)
+
+    def update(self, losses):
+        pass
+
+
+class HangsAtBirth(Even):
+    def __init__(self):
+        time.sleep(600)
+
+
+class Slow(Even):
+    def update(self, losses):
+        time.sleep(0.05)
+
+
+def test_a_hang_costs_the_limit_once_for_all_seeds_and_slowness_costs_nothing(tmp_path):
+    learners = [SpinsNatively, HangsAtBirth, "ftl"]
+    tournament = arena.Tournament(learners, ["bernoulli"], 2, 20, seeds=6, time_limit=0.5)
+    games = tournament.run(tmp_path).games
+    assert [game.status for game in games] == ["forfeit"] * 12 + ["ok"] * 6
+    assert [game.reason.startswith("not played") for game in games[:6]] == [False] + [True] * 5
+    (slow,) = arena.Tournament([Slow], ["greedy"], 2, 16, time_limit=0.5).run(tmp_path).games
+    assert slow.status == "ok"
+
+
+class Stalls(Even):
+    def __init__(self):
+        self.pause = 0.6
+
+    def update(self, losses):
+        time.sleep(self.pause)
+        self.pause = 0
+
+
+def test_a_longer_limit_tries_a_timed_out_game_again(tmp_path):
+    for limit, status in [(0.2, "forfeit"), (9, "ok")]:
+        (game,) = arena.Tournament([Stalls], ["greedy"], 2, 2, time_limit=limit).run(tmp_path).games
+        assert game.status == status
+
+
+class SecretlyRandom(Even):
+    def predict(self):
+        import random
+
+        return [share := random.random(), 1 - share]
+
+
+def test_randomness_that_is_not_declared_forfeits(tmp_path):
+    (game,) = arena.Tournament([SecretlyRandom], ["greedy"], 2, 10).run(tmp_path).games
+    assert (game.status, game.blame) == ("forfeit", "learner")
+    assert "`rng`" in game.reason
+
+
+class Poisons(Even):
+    """Harms whichever game comes after it in the same process."""
+
+    def update(self, losses):
+        import builtins
+
+        builtins.poisoned = True
+
+
+class Victim(Even):
+    def update(self, losses):
+        import builtins
+        import os
+
+        if hasattr(builtins, "poisoned"):
+            os.abort()
+
+
+def test_a_crash_that_an_earlier_game_caused_is_not_a_forfeit(tmp_path):
+    results = arena.Tournament([Poisons, Victim], ["bernoulli"], 2, 5, seeds=2).run(tmp_path, 1)
+    assert [game.status for game in results.games] == ["ok"] * 4
