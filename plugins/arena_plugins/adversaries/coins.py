@@ -1,9 +1,12 @@
-"""Losses that are drawn independently in each round."""
+"""Losses that are left to chance."""
 
 from typing import ClassVar
 
 import attrs
 import numpy as np
+
+from arena import Vector, per_expert
+from arena_plugins.parameters import parameter
 
 
 def fair_coins(rng: np.random.Generator, rounds: int, experts: int) -> np.ndarray:
@@ -23,13 +26,50 @@ class Bernoulli:
 
     experts: int
     rng: np.random.Generator
-    p: float = 0.5
-
-    def __attrs_post_init__(self) -> None:
-        if not 0 <= self.p <= 1:
-            raise ValueError(f"p must be from 0 to 1, not {self.p}")
+    p: float = parameter(0.5, 0, 1)
 
     def deal(self, count: int) -> np.ndarray:
         if self.p == 0.5:
             return fair_coins(self.rng, count, self.experts)
         return self.rng.random((count, self.experts)) < self.p
+
+
+@attrs.define(eq=False)
+class Gap:
+    """Easy data: fair coins, but for expert 0, whose chance of a loss is lower by `gap`.
+
+    A learner that adapts stops adding regret. One that is tuned for the worst case pays √T.
+    """
+
+    unit_losses: ClassVar = True
+
+    experts: int
+    rng: np.random.Generator
+    gap: float = parameter(0.1, 0, 0.5)
+
+    def deal(self, count: int) -> np.ndarray:
+        draws = self.rng.random((count, self.experts))
+        draws[:, 0] += self.gap
+        return draws < 0.5
+
+
+@attrs.define(eq=False)
+class Comb:
+    """Ranks the experts by total loss, and tosses one coin to charge the odd ranks or the even.
+
+    Every learner has the same expected regret against it (Gravin, Peres and Sivan, 2016). That is
+    the minimax value for 2 experts, and tends to it for 3 and 4.
+    """
+
+    unit_losses: ClassVar = True
+
+    experts: int
+    rng: np.random.Generator
+    totals: Vector = per_expert()
+
+    def deal(self, count: int) -> np.ndarray:
+        losses = np.zeros((count, self.experts))
+        for row, heads in zip(losses, (self.rng.random(count) < 0.5).tolist(), strict=True):
+            row[self.totals.argsort(kind="stable")[heads::2]] = 1
+            self.totals += row
+        return losses

@@ -17,14 +17,14 @@ def lightest(weights: Vector) -> int:
 
 
 @arena.vectorised
-def _most_regret(behind: Vector, weights: Vector) -> int:
+def most_regret(behind: Vector, weights: Vector) -> int:
     scores = behind + weights
     tied = np.where(scores <= scores.min() + TIE, weights, np.inf)
     return (tied <= tied.min() + TIE).argmax()
 
 
 @arena.vectorised
-def _fall_behind(behind: Vector, losses: Vector) -> None:
+def fall_behind(behind: Vector, losses: Vector) -> None:
     behind += losses
     behind -= behind.min()
 
@@ -51,8 +51,8 @@ class Greedy:
     losses: Vector = per_expert()
 
     def choose(self, weights: Vector) -> Vector:
-        spare(_most_regret(self.behind, weights), out=self.losses)
-        _fall_behind(self.behind, self.losses)
+        spare(most_regret(self.behind, weights), out=self.losses)
+        fall_behind(self.behind, self.losses)
         return self.losses
 
 

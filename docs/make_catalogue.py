@@ -1,0 +1,130 @@
+"""Writes docs/catalogue.md from the built-in plugins: `python docs/make_catalogue.py`."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import arena
+from arena.players.player import Player, fixtures_of, parameters_of
+from arena.players.registry import Entry, Registry
+
+PAGE = Path(__file__).with_name("catalogue.md")
+ROUNDS, SIZES = 1000, (2, 10)
+INTRODUCTION = f"""\
+# Catalogue
+
+Every built-in [learner](#learners), [adversary](#adversaries) and [loss](#losses).
+`python docs/make_catalogue.py` writes this page from the plugins, so edit their docstrings instead.
+
+N is the number of experts, T the horizon and t the rounds played. p holds the learner's weights, l
+the losses of a round and L their totals. r = p·l − l is the regret of one round against each
+expert, and R its total. x⁺ is max(x, 0). Bounds are for losses in [0, 1], and grow with the width
+of any other range. Set a parameter in the name, as in `ewa(eta=0.1)`.
+
+Two exact yardsticks say how good a bound is. No learner can guarantee less than
+`arena.minimax_regret(experts, rounds)`, which is known for 2 experts at any horizon, 3 up to 300
+rounds and 4 up to 40. Against fair coins, every learner's mean regret is
+`arena.coin_regret(experts, rounds)`. For 2 experts and {ROUNDS:,} rounds they are \
+{arena.minimax_regret(2, ROUNDS):.1f} and {arena.coin_regret(2, ROUNDS):.1f}.
+"""
+
+
+def build(entry: Entry, experts: int = 2, rounds: int | None = ROUNDS) -> Any:
+    """An instance with the default parameters, or None if it does not fit."""
+    try:
+        return Player(entry.kind, entry.name, entry.cls).build(experts=experts, rounds=rounds)
+    except arena.Unfit:
+        return None
+
+
+def those(conditions: dict[str, Any]) -> str:
+    return ", ".join(text for text, holds in conditions.items() if holds) or "–"
+
+
+def bound(learner: Any) -> str:
+    if learner is None:
+        return "does not fit"
+    value = learner.bound(ROUNDS) if hasattr(learner, "bound") else None
+    return "none" if value in (None, math.inf) else f"{value:.1f}"
+
+
+def about_learner(entry: Entry) -> dict[str, str]:
+    learner = build(entry)
+    needs = {"horizon": not build(entry, rounds=None), "range": getattr(learner, "needs_range", 1)}
+    extras = {
+        "shifting bound": hasattr(learner, "shifting_bound"),
+        "swap bound": hasattr(learner, "swap_bound"),
+        "new experts": hasattr(learner, "add_expert"),
+        "infinite losses": getattr(learner, "takes_infinity", False),
+        "`exact` can play it": getattr(learner, "totals_only", False),
+    }
+    return {
+        "Feedback": "full" if hasattr(learner, "update") else "bandit",
+        "Needs": those(needs),
+        **{f"Bound, N = {experts}": bound(build(entry, experts)) for experts in SIZES},
+        "Also": those(extras),
+    }
+
+
+def about_adversary(entry: Entry) -> dict[str, str]:
+    cls, fixtures = entry.cls, fixtures_of(entry.cls, entry.kind)
+    sees = "the weights" if hasattr(cls, "choose") else "nothing"
+    sees = "the prediction" if hasattr(cls, "outcome") else sees
+    forecasts = hasattr(cls, "advise") or hasattr(cls, "deal_forecasts")
+    needs = {"file": "file" in parameters_of(cls, entry.kind), "loss": forecasts}
+    return {
+        "Gives": "forecasts" if forecasts else "losses",
+        "Sees": "inside the learner" if "learner" in fixtures else sees,
+        "Random": "yes" if "rng" in fixtures else "no",
+        "Needs": those({**needs, "horizon": "rounds" in fixtures}),
+    }
+
+
+def about_loss(entry: Entry) -> dict[str, str]:
+    cls = entry.cls
+    return {
+        "Takes": getattr(cls, "domain", "any numbers"),
+        "Convex": "yes" if getattr(cls, "convex", True) else "no",
+        "Gradient": "yes" if hasattr(cls, "gradient") else "no",
+    }
+
+
+def signature(entry: Entry) -> str:
+    shown = [
+        name if parameter.default is parameter.empty else f"{name}={parameter.default!r}"
+        for name, parameter in parameters_of(entry.cls, entry.kind).items()
+    ]
+    return f"{entry.name}({', '.join(shown)})" if shown else entry.name
+
+
+def section(kind: str, heading: str, about: Callable[[Entry], dict[str, str]]) -> Iterator[str]:
+    entries = [entry for entry in Registry().of_kind(kind) if entry.origin == "regret-arena"]
+    rows = [{"Name": f"[`{e.name}`](#{e.name})", **about(e)} for e in entries]
+    lines = [rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    yield heading
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    for entry in entries:
+        yield f"### {entry.name}"
+        if parameters_of(entry.cls, kind):
+            yield f"`{signature(entry)}`"
+        yield inspect.cleandoc(entry.cls.__doc__ or "")
+
+
+def catalogue() -> str:
+    learners = (
+        f"## Learners\n\nThe table is for default parameters, and T = {ROUNDS:,}."
+        " A learner that needs a horizon or a range\ncan often do without, if it is given its rate."
+    )
+    parts = [
+        INTRODUCTION.strip(),
+        *section("learner", learners, about_learner),
+        *section("adversary", "## Adversaries", about_adversary),
+        *section("loss", "## Losses", about_loss),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(catalogue(), encoding="utf-8")

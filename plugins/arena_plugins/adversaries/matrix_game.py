@@ -1,0 +1,109 @@
+"""Two learners play a zero-sum game, and their averages approach its equilibrium."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector
+from arena_plugins.adversaries.replay import read_once
+
+
+def read_matrix(file: str, **options: Any) -> Any:
+    table = read_once(file, header=None, **options)
+    if not np.isfinite(table.values).all():
+        place = table.place(*np.argwhere(~np.isfinite(table.values))[0])
+        raise arena.BadInput(f"{place} is blank or infinite, and every entry must be a number")
+    return table
+
+
+@attrs.define(eq=False)
+class MatrixGame:
+    """A second learner plays the other side of the zero-sum game in a CSV or Excel file.
+
+    The learner's experts are the rows, and an entry is what the row pays the column. The second
+    `learner` weighs the columns, at the same time. The gap of the two average strategies is at most
+    the sum of the two regrets, divided by T (Freund and Schapire, 1999). `equilibrium` in
+    `arena_plugins.adversaries.matrix_game` gives the strategies and the gap.
+    """
+
+    file: str
+    loss_range: tuple[float, float] | None
+    learner: Callable[..., Any] = "rm-plus"  # type: ignore[assignment]
+    decimal: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    table: Any = attrs.field(init=False)
+    ends: tuple[float, float] = attrs.field(init=False)
+    opponent: Any = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        options = {name: getattr(self, name) for name in ("decimal", "sheet", "encoding")}
+        self.table = read_matrix(self.file, **options)
+        low, high = self.ends = self.table.values.min(), self.table.values.max()
+        if self.loss_range and not self.loss_range[0] <= low <= high <= self.loss_range[1]:
+            raise ValueError(
+                f"the entries of {self.file} run from {low:g} to {high:g}. Declare that range, "
+                f"with loss_range=({low}, {high}) or --loss-range={low},{high}"
+            )
+        self.opponent = self.learner(experts=len(self.table.names))
+        if not hasattr(self.opponent, "update"):
+            raise ValueError("the second learner sees every loss, so it cannot be a bandit learner")
+
+    @property
+    def size(self) -> tuple[int, None]:
+        return len(self.table), None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        rows, columns = self.table.values.shape
+        return *self.table.notes, f"Read a game of {rows} × {columns}, in which the row pays."
+
+    def choose(self, weights: Vector) -> Vector:
+        matrix, (low, high) = self.table.values, self.ends
+        columns = np.asarray(self.opponent.predict())
+        if not (abs(columns.sum() - 1) <= 1e-9 and columns.min() >= 0):
+            raise ValueError(f"the second learner's weights are not a distribution: {columns}")
+        losses = (matrix @ columns).clip(low, high)
+        self.opponent.update(((high - weights @ matrix) / (high - low or 1)).clip(0, 1))
+        return losses
+
+
+@attrs.frozen(eq=False)
+class Equilibrium:
+    """A strategy for each side. The value of the game lies from `lower` to `upper`."""
+
+    rows: Vector
+    columns: Vector
+    lower: float  # what `columns` wins at least
+    upper: float  # what `rows` pays at most
+
+    @property
+    def value(self) -> float:
+        return (self.lower + self.upper) / 2
+
+    @property
+    def gap(self) -> float:
+        return self.upper - self.lower
+
+
+def equilibrium(history: "arena.History", file: str, **options: Any) -> Equilibrium:
+    """The average strategies of a game against `matrix-game(file)`, read with the same options.
+
+    A history holds the columns' weights only through the losses that they gave. Where several
+    strategies give the same average losses they are equally good, and this returns one of them.
+    """
+    from scipy.optimize import nnls
+
+    matrix = read_matrix(str(file), **options).values
+    if len(matrix) != history.experts:
+        raise arena.BadInput(f"{file} has {len(matrix)} rows, not the game's {history.experts}")
+    misses = (matrix - history.losses.mean(axis=0)[:, None]) / (np.ptp(matrix) or 1)
+    system = np.vstack([np.ones(matrix.shape[1]), misses])
+    columns, miss = nnls(system, np.eye(1, len(system))[0], maxiter=30 * matrix.shape[1])
+    if miss > 1e-6:
+        raise arena.BadInput(f"this game's losses did not come from the matrix in {file}")
+    rows, columns = history.weights.mean(axis=0), columns / columns.sum()
+    return Equilibrium(rows, columns, float((matrix @ columns).min()), float((rows @ matrix).max()))

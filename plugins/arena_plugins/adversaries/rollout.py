@@ -1,0 +1,76 @@
+"""An adversary that tries out its moves on copies of the learner."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import arena
+from arena import Vector, per_expert
+from arena_plugins.adversaries.heavy import HitHeaviest, SplitHalf
+from arena_plugins.adversaries.sparing import TIE, fall_behind, most_regret, spare
+
+MOST_ROUNDS, MOST_LOSSES = 5000, 100_000
+
+
+@arena.compiled
+@attrs.define(eq=False)
+class _OpeningThenGreedy:
+    """Plays `losses` as they are given, and then as `greedy` does."""
+
+    behind: Vector
+    losses: Vector
+    opened: bool = False
+
+    def choose(self, weights: Vector) -> Vector:
+        if self.opened:
+            spare(most_regret(self.behind, weights), out=self.losses)
+        self.opened = True
+        fall_behind(self.behind, self.losses)
+        return self.losses
+
+
+@attrs.define(eq=False)
+class Rollout:
+    """Tries three moves on copies of the learner, and plays the one that ends in most regret.
+
+    The moves are those of `greedy`, `split-half` and `hit-heaviest`, and each is followed by
+    `greedy` to the last round. That costs up to 1.5 T² rounds, so it plays at most 5,000 rounds,
+    and N T may be at most 100,000.
+    """
+
+    unit_losses: ClassVar = True
+
+    experts: int
+    rounds: int
+    learner: Callable[[], Any]
+    played: int = attrs.field(init=False, default=0)
+    behind: Vector = per_expert()  # each expert's total loss, less the leader's
+
+    def __attrs_post_init__(self) -> None:
+        most = min(MOST_ROUNDS, MOST_LOSSES // self.experts)
+        if self.rounds > most:
+            raise arena.Unfit(f"with {self.experts:,} experts it plays at most {most:,} rounds")
+        if not hasattr(self.learner(), "update"):
+            raise arena.Unfit("it cannot foresee the draws of a bandit learner")
+
+    def moves(self, weights: Vector) -> list[Vector]:
+        greedy = spare(most_regret(self.behind, weights), out=np.empty(self.experts))
+        others = [player(self.experts).choose(weights) for player in (SplitHalf, HitHeaviest)]
+        return list({move.tobytes(): move for move in (greedy, *others)}.values())
+
+    def regret_after(self, move: Vector, future: "arena.Simulator") -> float:
+        follow_up = _OpeningThenGreedy(self.behind.copy(), move.copy())
+        history = future.play(follow_up, max(1, self.rounds - self.played))
+        return history.paid.sum() - (self.behind + history.losses.sum(axis=0)).min()
+
+    def choose(self, weights: Vector) -> Vector:
+        best, *others = moves = self.moves(weights)
+        if others:
+            future = arena.Simulator(self.learner(), self.experts)
+            regrets = np.array([self.regret_after(move, future) for move in moves])
+            best = moves[(regrets >= regrets.max() - TIE).argmax()]
+        fall_behind(self.behind, best)
+        self.played += 1
+        return best
