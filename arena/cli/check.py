@@ -9,7 +9,8 @@ from arena.cli.options import Json, Plugins
 from arena.errors import BadInput
 from arena.native.marks import is_compiled
 from arena.players.registry import Registry
-from arena.wording import count, fold
+from arena.testing.targets import kinds_of, players_in
+from arena.wording import count
 
 if TYPE_CHECKING:
     from arena.testing.trial import Check, Outcome, Trial
@@ -29,14 +30,14 @@ def command(
     from hypothesis.configuration import set_hypothesis_home_dir
 
     from arena.native import cache
-    from arena.testing.conformance import chosen_checks, kinds_of, open_trial
+    from arena.testing.conformance import chosen_checks, open_trial
 
     if not targets:
         raise BadInput("name a plugin file or a player, as in: arena check my_learner.py")
     set_hypothesis_home_dir(cache.folder() / "hypothesis")  # or it litters the user's folder
     files = [Path(target) for target in targets if target.lower().endswith(".py")]
     registry = Registry([*plugins, *files])
-    players = [player for file in files for player in _players_in(registry, file)]
+    players = [player for file in files for player in players_in(registry, file)]
     for name in targets:
         if Path(name) not in files:
             players += [(kind, name) for kind in kinds_of(registry, name)]
@@ -53,15 +54,6 @@ def command(
         output.show_json(reports)
     statuses = {report["status"] for report in reports}
     return 1 if "failed" in statuses else 2 if "not checked" in statuses else 0
-
-
-def _players_in(registry: Registry, file: Path) -> list[tuple[str, str]]:
-    players = []
-    for entry in Registry([file]).entries:
-        if entry.file:
-            claims = [e for e in registry.of_kind(entry.kind) if fold(e.name) == fold(entry.name)]
-            players.append((entry.kind, f"{entry.origin}:" * (len(claims) > 1) + entry.name))
-    return players
 
 
 def _report(trial: "Trial", chosen: set["Check"], advise: bool, quiet: bool) -> dict[str, Any]:

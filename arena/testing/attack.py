@@ -17,6 +17,7 @@ from arena.players.registry import PlayerLike, Registry
 from arena.testing.claims import FEWEST_SEEDS, Claim, Measurement
 from arena.testing.rematch import dealt
 from arena.testing.search import SEARCH_SEEDS, Search
+from arena.testing.timer import Timer
 
 MOST_LOSSES = 10_000_000
 FRESH_SEED = 1000  # no search has seen the seeds from here on
@@ -57,8 +58,11 @@ def attack(
     on average, and the game returned is the one with seed 0.
     """
     player = Registry(plugins).player("learner", learner)
-    findings = find_worst(player, experts, rounds, seconds, seed)
-    return attrs.evolve(dealt(player, findings.worst.losses).play(), adversary="attack")
+    return history_of(player, find_worst(player, experts, rounds, seconds, seed).worst)
+
+
+def history_of(learner: Player, finding: Finding) -> History:
+    return attrs.evolve(dealt(learner, finding.losses).play(), adversary="attack")
 
 
 def find_worst(learner: Player, experts: int, rounds: int, seconds: float, seed: int) -> Findings:
@@ -72,18 +76,18 @@ def find_worst(learner: Player, experts: int, rounds: int, seconds: float, seed:
         raise BadInput(f"seconds must be a positive, finite number, not {seconds!r}")
     seed = whole_number("seed", seed, 0, MOST_SEED)
     search = Search(Claim(dealt(learner, np.zeros(size)), USUAL), seed)
-    deadline = time.monotonic() + seconds
+    timer = Timer(seconds, time.monotonic)
     if learner.is_random:
-        search.run(0.8 * seconds, reserve=6 * FEWEST_SEEDS)
+        search.run(Timer(0.8 * seconds, time.monotonic), reserve=6 * FEWEST_SEEDS)
     else:
-        search.run(seconds, reserve=3)
-    return confirm(search, deadline)
+        search.run(timer, reserve=3)
+    return confirm(search, timer)
 
 
-def confirm(search: Search, deadline: float) -> Findings:
+def confirm(search: Search, timer: Timer) -> Findings:
     """Measure what a search found, in games of their own."""
 
-    def finding(losses: np.ndarray, first_seed: int, until: float = deadline) -> Finding:
+    def finding(losses: np.ndarray, first_seed: int, until: Timer = timer) -> Finding:
         return Finding(losses, *search.claim.measure(losses, first_seed, until))
 
     best = search.best.losses
@@ -91,7 +95,9 @@ def confirm(search: Search, deadline: float) -> Findings:
         # The search may have fitted the luck of its own seeds, so other seeds pick among its
         # finalists, and yet others measure the winner.
         tables = [finalist.losses for finalist in search.finalists]
-        best = max(tables, key=lambda losses: finding(losses, 1 + SEARCH_SEEDS, 0).final.regret)
+        best = max(
+            tables, key=lambda losses: finding(losses, 1 + SEARCH_SEEDS, Timer(0)).final.regret
+        )
     worst = breach = finding(best, FRESH_SEED)
     if search.exceeded and not worst.breaks_bound:
         breach = finding(search.nearest, FRESH_SEED)

@@ -1,7 +1,6 @@
 """Holds a learner to its declared bound on one table of losses."""
 
 import math
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from arena.game.game import Options, Record
 from arena.game.history import History
 from arena.game.match import Match
 from arena.testing.rematch import ForfeitOn, dealt
+from arena.testing.timer import Timer
 
 _ROUNDING = 1e-9  # several bounds are attained exactly
 _STANDARD_ERRORS = 5
@@ -64,7 +64,7 @@ class Claim:
         return np.array([history.regret_against(str(self.against))])
 
     def measure(
-        self, losses: np.ndarray, first_seed: int = 0, deadline: float = math.inf
+        self, losses: np.ndarray, first_seed: int = 0, timer: Timer | None = None
     ) -> tuple[Measurement, Measurement]:
         """At the last round, and at the round that comes nearest to breaking the bound."""
         seeds = range(MOST_SEEDS if self.match.is_random else 1)
@@ -78,7 +78,7 @@ class Claim:
             step = regrets - mean
             mean += step / played
             spread += step * (regrets - mean)
-            if played >= FEWEST_SEEDS and time.monotonic() > deadline:
+            if played >= FEWEST_SEEDS and timer and timer.is_up:
                 break
         errors = np.sqrt(np.abs(spread) / played / max(played - 1, 1))
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from arena.errors import BadInput
 from arena.game.setting import MOST_EXPERTS, whole_number
-from arena.players.contract import has_method
-from arena.players.player import Player
 from arena.players.registry import PlayerLike, Registry
-from arena.players.specs import parse_spec
 from arena.testing.checks import adversaries, bounds, conduct, learners, losses, native
+from arena.testing.targets import kinds_of
 from arena.testing.trial import Check, Outcome, Trial, name_of
 from arena.wording import fold, suggestion
 
@@ -135,23 +132,6 @@ def as_tests(
             pytest.fail(outcome.detail, pytrace=False)
 
     return test
-
-
-def kinds_of(registry: Registry, player: PlayerLike) -> list[str]:
-    """A class says its kind by its methods. One name may belong to several kinds."""
-    if isinstance(player, Player):
-        return [player.kind]
-    if not isinstance(player, str):
-        cls: Any = player[0] if isinstance(player, tuple) else player
-        if has_method(cls, "predict") or has_method(cls, "update"):
-            return ["learner"]
-        return ["loss" if has_method(cls, "value") else "adversary"]
-    name = parse_spec(player).name.rpartition(":")[2]
-    kinds = [entry.kind for entry in registry.entries if fold(entry.name) == fold(name)]
-    if not kinds:
-        near = suggestion(name, [entry.name for entry in registry.entries])
-        raise BadInput("\n".join([f"no player is named {name}. {near}", *registry.faults]))
-    return list(dict.fromkeys(kinds))
 
 
 def open_trial(

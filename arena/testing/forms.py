@@ -122,7 +122,7 @@ def forms(trial: Trial) -> list[Form]:
     is_number = "float" in annotation.replace("float64", "")
     indexed = "vectors with an index as outcome", _VECTORS, [0.0, 1.0, 2.0]
     vectors = [("vectors", _VECTORS, _VECTORS), indexed]
-    choices = [[("numbers", _NUMBERS, _NUMBERS)]] * (is_number or not is_vector)
+    choices: list[list[Any]] = [[("numbers", _NUMBERS, _NUMBERS)]] * (is_number or not is_vector)
     choices += [vectors[bool(getattr(trial.player.cls, "categorical", False)) :]] * (
         is_vector or not is_number
     )

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import math
 import random
-import time
 from typing import NamedTuple
 
 import attrs
@@ -14,6 +13,7 @@ from arena.testing.claims import Claim
 from arena.testing.plans import Mutator, Opening, binary_plans, openings
 from arena.testing.rematch import Rematch
 from arena.testing.tactics import fixed_plan
+from arena.testing.timer import Timer
 
 SEARCH_SEEDS = 8  # a random learner is judged by its mean over these
 
@@ -47,10 +47,9 @@ class Search:
         self.nearest = self.best.losses  # the losses that came nearest to the bound, in any round
         self._excess = -math.inf
 
-    def run(self, seconds: float, games: float = math.inf, reserve: float = 1) -> None:
+    def run(self, timer: Timer, games: float = math.inf, reserve: float = 1) -> None:
         """Try at least one plan. Stop at either limit, with time left for `reserve` more games."""
-        self._started, self._seconds = time.monotonic(), seconds
-        self._most_games, self._reserve = games, reserve
+        self._timer, self._most_games, self._reserve = timer, games, reserve
         with contextlib.suppress(_Spent):
             starts = self._open()
             for plan in binary_plans(*self.size, most=0.8 * self._plans_left()):
@@ -64,8 +63,7 @@ class Search:
         return self._excess > 0
 
     def _plans_left(self) -> float:
-        elapsed = time.monotonic() - self._started
-        in_time = (self._seconds - elapsed) * self.games / max(elapsed, 1e-9) - self._reserve
+        in_time = self._timer.left * self.games / max(self._timer.elapsed, 1e-9) - self._reserve
         return min(in_time, self._most_games - self.games) / len(self.rematches)
 
     def _try(self, plan: np.ndarray) -> Candidate:

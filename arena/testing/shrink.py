@@ -1,7 +1,6 @@
 """Makes a failing game as small and as plain as it can be while it still fails."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator
 
 import attrs
@@ -9,16 +8,17 @@ import numpy as np
 
 from arena.game.match import Match
 from arena.testing.rematch import dealt, given_losses
+from arena.testing.timer import Timer
 
 _SECONDS = 3
 
 
 def shrink(match: Match, fails: Callable[[Match], bool]) -> Match:
-    deadline = time.monotonic() + _SECONDS
+    timer = Timer(_SECONDS)
 
     def keep(smaller: Match) -> bool:
         nonlocal match
-        if time.monotonic() > deadline:
+        if timer.is_up:
             raise TimeoutError
         if kept := fails(smaller):
             match = smaller
@@ -40,11 +40,11 @@ def shrink(match: Match, fails: Callable[[Match], bool]) -> Match:
 
 
 def _smaller_games(match: Match) -> Iterator[Match]:
-    for name in ("rounds", "experts"):
-        size = getattr(match, name)
-        for smaller in sorted({2, 1, size // 2, size - 1}):
-            if (2 if name == "experts" else 1) <= smaller < size:
-                yield attrs.evolve(match, **{name: smaller})
+    def below(size: int, least: int) -> list[int]:
+        return [n for n in sorted({least, size // 2, size - 1}) if least <= n < size]
+
+    yield from (attrs.evolve(match, rounds=rounds) for rounds in below(match.rounds, 1))
+    yield from (attrs.evolve(match, experts=experts) for experts in below(match.experts, 2))
 
 
 def _lengths(longest: int) -> list[int]:

@@ -1,6 +1,5 @@
 """One player on trial: runs each check once, and turns a fault into a small game to replay."""
 
-import time
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias
@@ -14,6 +13,7 @@ from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.testing.replay import replay_line
 from arena.testing.shrink import shrink
+from arena.testing.timer import Timer
 from arena.wording import count
 
 # Its name is the check's name. It returns what it tried, or raises `Failed` or `Skipped`.
@@ -87,7 +87,7 @@ class Trial:
     def for_all(self, matches: Iterable[Match], probe: Probe) -> str:
         """Probe every game that the player fits, and shrink the first that fails."""
         played, refusal = 0, "it fits none of this check's games"
-        deadline = time.monotonic() + _SECONDS_A_CHECK * self.effort
+        timer = Timer(_SECONDS_A_CHECK * self.effort)
         for match in matches:
             fault = _fault(probe, match)
             if isinstance(fault, Unfit):
@@ -96,7 +96,7 @@ class Trial:
             if fault:
                 raise self._shrunk(match, probe, fault)
             played += 1
-            if played >= 3 and time.monotonic() > deadline:
+            if played >= 3 and timer.is_up:
                 break
         if not played:
             raise Skipped(refusal)

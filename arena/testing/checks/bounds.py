@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import math
-import time
 
 import numpy as np
 from hypothesis import strategies as st
@@ -20,6 +19,7 @@ from arena.testing.games import dealing, fit_of, games
 from arena.testing.rematch import ForfeitOn, dealt
 from arena.testing.search import Search
 from arena.testing.strategies import explore, loss_sequences
+from arena.testing.timer import Timer
 from arena.testing.trial import PLAIN, Failed, Skipped, Trial
 from arena.wording import count
 
@@ -56,11 +56,11 @@ def long_run(trial: Trial) -> str:
     losses[1, : rounds // 2, 0] = losses[1, rounds // 2 :, -1] = 0
 
     def probe(match: Match) -> None:
-        game, deadline = match.start(options), time.monotonic() + 2 * trial.effort
+        game, timer = match.start(options), Timer(2 * trial.effort)
         for start in range(0, match.rounds, 500):
             game.play(min(500, match.rounds - start), full=False)
             played.append(start + 500)
-            if time.monotonic() > deadline:
+            if timer.is_up:
                 break
 
     played: list[int] = []
@@ -154,8 +154,8 @@ def _attack(
     search, seconds = Search(claim), _SECONDS * trial.effort * max(budget / 500, 1)
     budget *= (1 if options is PLAIN else _MORE_WHEN_COMPILED) * (1 + trial.player.is_random)
     try:
-        search.run(seconds, trial.scaled(budget))
-        if search.exceeded and (breach := confirm(search, time.monotonic() + seconds).breach):
+        search.run(Timer(seconds), trial.scaled(budget))
+        if search.exceeded and (breach := confirm(search, Timer(seconds)).breach):
             _refute(trial, options, against, breach.losses)
     except ForfeitOn as forfeit:
         match = dealt(trial.player, forfeit.losses, forfeit.seed)
@@ -167,10 +167,10 @@ def _attack(
 def _steer(trial: Trial, options: Options) -> None:
     """Let hypothesis try the sizes and the odd losses that the attack does not."""
     suspects: list[np.ndarray] = []
-    deadline = time.monotonic() + 2 * trial.effort
+    timer = Timer(2 * trial.effort)
 
     def excess(losses: np.ndarray) -> float | None:
-        if suspects or time.monotonic() > deadline:
+        if suspects or timer.is_up:
             return None
         try:
             found = Claim(dealt(trial.player, losses), options).measure(losses)[1].excess
@@ -192,7 +192,7 @@ def _refute(trial: Trial, options: Options, against: str, losses: np.ndarray) ->
     def probe(match: Match) -> None:
         claim = Claim(match, options, against)
         table = match.adversary.parameters["losses"]
-        found = claim.measure(table, FRESH_SEED, time.monotonic() + 1)[1]
+        found = claim.measure(table, FRESH_SEED, Timer(1))[1]
         if found.excess > 0:
             mean = f" on average (± {found.error:.2g}, {found.seeds} seeds)" * (found.seeds > 1)
             raise Failed(

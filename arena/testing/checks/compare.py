@@ -26,7 +26,7 @@ def first_difference(one: Record, other: Record, tolerance: float = 0) -> tuple[
     found = []
     for name in filter(one.__contains__, _MOVES):
         close = np.isclose(one[name], other[name], tolerance, tolerance, equal_nan=True)
-        rows = close.reshape(len(close), -1).all(axis=1)
+        rows = np.reshape(close, (len(one[name]), -1)).all(axis=1)
         if not rows.all():
             found.append((int(rows.argmin()), name))
     return min(found, key=lambda place: place[0], default=None)

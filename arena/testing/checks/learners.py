@@ -177,7 +177,7 @@ def totals_only(trial: Trial) -> str:
 
 
 def predict_among(trial: Trial) -> str:
-    """`predict_among` weighs only the awake, is `predict` when all are, and changes nothing."""
+    """`predict_among` is legal, agrees with `predict` when all are awake, and changes nothing."""
     _has(trial, "predict_among")
 
     def probe(match: Match) -> None:
@@ -190,8 +190,6 @@ def predict_among(trial: Trial) -> str:
                 what = f"in round {row + 1}, with experts {np.flatnonzero(awake).tolist()} awake"
                 with _doing(what):
                     weights = _weights(learner.predict_among(lend(awake)), match.experts, what)
-                if weights[~awake].any():
-                    raise Failed(f"{what}, it gives {shown(weights)}. Give a sleeper no weight.")
             if not (match.is_random or np.allclose(weights, usual, 0, ROUNDING)):
                 raise Failed(
                     f"{what}, predict_among gives {shown(weights)}, but predict gives "

@@ -1,0 +1,26 @@
+"""Time limits."""
+
+import math
+import time
+from collections.abc import Callable
+
+
+class Timer:
+    """Counts CPU time unless given another clock, so that a busy machine changes no verdict."""
+
+    def __init__(
+        self, seconds: float = math.inf, clock: Callable[[], float] = time.process_time
+    ) -> None:
+        self._seconds, self._clock, self._start = seconds, clock, clock()
+
+    @property
+    def elapsed(self) -> float:
+        return self._clock() - self._start
+
+    @property
+    def left(self) -> float:
+        return self._seconds - self.elapsed
+
+    @property
+    def is_up(self) -> bool:
+        return self.left <= 0
