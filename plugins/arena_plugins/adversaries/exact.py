@@ -9,7 +9,6 @@ import numpy as np
 
 import arena
 from arena import Vector
-from arena.native.marks import is_compiled
 from arena_plugins.parameters import parameter
 
 # With these limits the one long move takes some seconds, and at most a few hundred megabytes.
@@ -60,7 +59,7 @@ class Exact:
                 "it needs a learner whose weights depend only on the round and the experts' "
                 "totals, and which says so with totals_only = True. Try rollout."
             )
-        if self.is_too_large(1 if is_compiled(type(learner)) else PLAIN_COST):
+        if self.is_too_large(1 if arena.is_compiled(type(learner)) else PLAIN_COST):
             raise arena.Unfit(
                 f"{self.experts:,} experts and {self.rounds:,} rounds are too many to solve. Play "
                 "fewer, or try rollout."

@@ -11,7 +11,7 @@ from arena import Vector, per_expert
 from arena_plugins.adversaries.heavy import HitHeaviest, SplitHalf
 from arena_plugins.adversaries.sparing import TIE, fall_behind, most_regret, spare
 
-MOST_ROUNDS, MOST_LOSSES = 5000, 100_000
+MOST_ROUNDS, MOST_LOSSES = 5000, 30_000
 
 
 @arena.compiled
@@ -37,7 +37,7 @@ class Rollout:
 
     The moves are those of `greedy`, `split-half` and `hit-heaviest`, and each is followed by
     `greedy` to the last round. That costs up to 1.5 T² rounds, so it plays at most 5,000 rounds,
-    and N T may be at most 100,000.
+    and N T may be at most 30,000.
     """
 
     unit_losses: ClassVar = True

@@ -108,7 +108,7 @@ def test_a_learner_that_breaks_during_a_search_takes_the_blame(adversary):
         ("ewa", "exact", 10**6, 10**9, "too many"),
         ("ewa", "exact(grid=1024)", 3, 1, "too many"),
         ("ewa", "rollout", 2, 10**6, "at most 5,000 rounds"),
-        ("ewa", "rollout", 1000, 1000, "at most 100 rounds"),
+        ("ewa", "rollout", 1000, 1000, "at most 30 rounds"),
         ("exp3", "rollout", 2, 10, "bandit"),
     ],
 )

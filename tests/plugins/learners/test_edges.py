@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.game.dealing import GivenForecasts
 from plugins.roster import BANDITS, LEARNERS, after, build
 
 ANY_SIZE = [name for name in LEARNERS if name != "cover"]
@@ -102,10 +103,20 @@ def test_the_leader_may_sleep_however_far_ahead(name):
     assert weights == pytest.approx([0, 0.731059, 0.268941], abs=1e-6)
 
 
+@pytest.mark.parametrize("name", ["mlpoly", "regret-matching", "rm-plus", "normalhedge"])
+def test_rounding_gives_no_weight_to_an_expert_that_has_only_slept(name):
+    forecasts = 6e4 + 1e3 * LOSSES
+    forecasts[:-1, 2] = np.nan
+    dealer = GivenForecasts, {"forecasts": forecasts, "outcomes": np.full(40, 60_400.0)}
+    history = arena.play(name, dealer, 3, 40, loss="square", gradient=True, outcome_range=None)
+    assert history.weights[-1, 2] == 0
+
+
 def test_an_expert_who_joins_mlpoly_is_one_who_has_slept():
     joined, whole = after("mlpoly", LOSSES[:20, :2]), build("mlpoly", 3)
-    for losses, weights in zip(LOSSES[:20, :2], arena.play("mlpoly", LOSSES[:, :2]).weights):  # noqa: B905
-        whole.update(np.append(losses, weights @ losses))
+    history = arena.play("mlpoly", LOSSES[:20, :2])
+    for losses in np.column_stack([history.losses, history.paid]):
+        whole.update(losses)
     joined.add_expert()
     for losses in LOSSES[20:]:
         assert joined.predict() == pytest.approx(whole.predict(), abs=1e-12)
