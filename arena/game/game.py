@@ -16,6 +16,7 @@ from arena.game.setting import LARGEST, Setting
 from arena.game.verdicts import verdict
 from arena.native.marks import is_compiled
 from arena.native.twin import Link, Twin
+from arena.native.vectors import filled
 from arena.players.player import stream
 
 Record = dict[str, Any]  # columns of a history: arrays with a row for each round
@@ -29,7 +30,6 @@ class Options:
     """How a game is run, as opposed to what is played."""
 
     native: dict[str, bool] = attrs.Factory(dict)  # by role: overrides the `compiled` mark
-    checked: bool = True  # check indices in compiled players
     turn: np.ndarray | None = None  # two integers in which to show whose move it is, and the round
 
     def show_turn(self, role: int) -> None:
@@ -64,7 +64,9 @@ class Game:
         self.is_dealt = hasattr(adversary, "deal_forecasts" if loss else "deal")
         self.turn = np.zeros(2, np.int64) if options.turn is None else options.turn
         self.turn[:] = ENGINE, 0
-        self.weights, self.losses, self.feed, self.expert_regrets = np.zeros((4, experts))
+        self.weights, self.losses, self.feed, self.expert_regrets = (
+            filled(experts) for _ in range(4)
+        )
         self.awake, drawn = np.ones(experts, bool), np.zeros(1)
         self.links = {
             LEARNER: Link(("predict", "update", "predict_among")),
@@ -85,7 +87,7 @@ class Game:
         native = self.options.native.get(ROLES[role], is_compiled(type(seat.player)))
         self.turn[0] = role
         try:
-            self.links[role].connect(seat, methods, native, self.options.checked)
+            self.links[role].connect(seat, methods, native)
         except Exception as error:
             raise verdict(self, error) from None
         self.turn[0] = ENGINE

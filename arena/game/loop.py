@@ -25,6 +25,12 @@ def _sum_and_least(weights: Vector) -> tuple[float, float]:
 
 @vectorised
 def _add_regrets(regrets: Vector, paid: float, losses: Vector) -> float:
+    regrets += paid - losses
+    return regrets.max()
+
+
+@vectorised
+def _add_infinite_regrets(regrets: Vector, paid: float, losses: Vector) -> float:
     regrets += np.where(losses == paid, 0.0, paid - losses)  # inf − inf is no regret
     return regrets.max()
 
@@ -58,7 +64,10 @@ class Loop:
                 self.predict(awake)
                 paid = self.rules.settle(row)
             if not math.isnan(paid):
-                self.regret = _add_regrets(self.expert_regrets, paid, self.losses)
+                if paid < math.inf:
+                    self.regret = _add_regrets(self.expert_regrets, paid, self.losses)
+                else:
+                    self.regret = _add_infinite_regrets(self.expert_regrets, paid, self.losses)
                 self.turn[0] = LEARNER
                 self.learner.update()
             self.paid_record[row] = paid

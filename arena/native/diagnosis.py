@@ -2,7 +2,11 @@
 
 import linecache
 import re
+import traceback
 from pathlib import Path
+
+from numba.core.errors import NumbaError
+from numba.core.typing.npydecl import NumpyRulesInplaceArrayOperator
 
 _LIBRARY = re.compile(r"[\\/](numba|arena[\\/](native|game))[\\/]")
 _PLACE = re.compile(r'File "(.+?)", line (\d+)|During: .* at (.+) \((\d+)\)')
@@ -21,8 +25,20 @@ _REWORDINGS = {
 }
 
 
+def _context_of_internal(error: Exception) -> str:
+    """Where numba stumbles, as it does on `+=` for a read-only array, only its frames know why."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][::-1]
+    workers = [frame.f_locals.get("self") for frame in frames]
+    places = (getattr(worker, "loc", None) for worker in workers)
+    lines = [f'File "{place.filename}", line {place.line}' for place in places if place]
+    in_place = any(isinstance(worker, NumpyRulesInplaceArrayOperator) for worker in workers)
+    return "\n".join(["", *lines, "cannot write to a readonly array" * in_place])
+
+
 def explain(error: Exception) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    if not isinstance(error, NumbaError):
+        text += _context_of_internal(error)
     lines = (line.strip() for line in text.splitlines())
     reason = next((line for line in lines if line and not line.startswith(_NOISE)), repr(error))
     for pattern, wording in _REWORDINGS.items():

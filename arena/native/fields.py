@@ -20,9 +20,9 @@ _NUMBERS = {"int": types.int64, "float": types.float64, "bool": types.boolean}
 def type_of(kind: Kind) -> Any:
     if kind.name == "array":
         dtype = numba.from_dtype(np.dtype(kind.text))
-        if (dtype, len(kind.shape)) == (types.float64, 1):
+        if (dtype, kind.axes) == (types.float64, 1):
             return VectorType(readonly=not kind.writable)
-        return types.Array(dtype, len(kind.shape), "C", readonly=not kind.writable)
+        return types.Array(dtype, kind.axes, "C", readonly=not kind.writable)
     if kind.name.endswith("?"):
         return types.Optional(_NUMBERS[kind.name[:-1]])
     return {**_NUMBERS, "generator": _GENERATOR, "text": types.unicode_type}[kind.name]
@@ -62,10 +62,7 @@ class Field:
     def _load_array(self) -> Any:
         context, builder, kind = self.context, self.builder, type_of(self.kind)
         array = context.make_array(kind)(context, builder)
-        shape = [
-            self._read(2 + axis) if size is None else INTEGER(size)
-            for axis, size in enumerate(self.kind.shape)
-        ]
+        shape = [self._read(2 + axis) for axis in range(self.kind.axes)]
         itemsize = INTEGER(np.dtype(self.kind.text).itemsize)
         strides = [itemsize]
         for size in shape[:0:-1]:

@@ -19,7 +19,13 @@ _BINARY = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdi
 _LOGIC = {"bitwise_and": "and_", "bitwise_or": "or_", "invert": "not_"}
 _COMPARE = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "=="}
 _START = {"sum": -0.0, "min": math.inf, "max": -math.inf, "first": math.inf}
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k times the first is exact
+_LN2 = 0.6931471803691238, 1.9082149292705877e-10  # in two parts; k times the first is exact
+# 2^r for |r| ≤ 1/2, to 1e-17: one, plus r times the Chebyshev interpolant of (2^r − 1) / r.
+_EXP2 = (
+    *(1.0, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888),
+    *(0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05, 1.321544258792169e-06),
+    *(1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10),
+)
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it rounds to an integer, and leaves an exponent's bits
 
 
@@ -40,6 +46,10 @@ class Lanes:
     def spread(self, scalar: Any) -> Any:
         single = ir.Constant(ir.VectorType(scalar.type, 1), None)
         return self.pick(self.builder.insert_element(single, scalar, INTEGER(0)), [0] * self.width)
+
+    def indices(self, first: Any) -> Any:
+        counting = ir.Constant(self.type, [float(n) for n in range(self.width)])
+        return self.builder.fadd(self.spread(self.builder.sitofp(first, DOUBLE)), counting)
 
     def number(self, value: Any) -> Any:
         return self.builder.uitofp(value, self.type) if value.type.element == BIT else value
@@ -72,8 +82,8 @@ class Lanes:
             return self.prefer("<" if operation == "minimum" else ">", rest[0], x)
         if operation == "negative":
             return builder.fneg(x)
-        if operation == "exp":
-            return self.exp(x)
+        if operation in ("exp", "exp2"):
+            return self.power(x, of_e=operation == "exp")
         return self.call({"absolute": "fabs", "sqrt": "sqrt"}[operation], x)
 
     def merge(self, reduction: str, held: Any, new: Any) -> Any:
@@ -81,24 +91,26 @@ class Lanes:
             return self.builder.fadd(held, new)
         return self.prefer(">" if reduction == "max" else "<", new, held)
 
-    def exp(self, x: Any) -> Any:
-        """2^k times a Taylor polynomial on |r| ≤ ln 2 / 2; exactly 0 below −708.7."""
+    def power(self, x: Any, of_e: bool) -> Any:
+        """2^x or e^x, as 2^k times a polynomial in the rest; exactly 0 below 2^−1022.5."""
         builder, constant = self.builder, self.constant
-        x = self.prefer("<", constant(710.0), self.prefer(">", constant(-709.0), x))
-        rounded = self.call("fmuladd", x, constant(1 / math.log(2)), constant(_ROUNDER))
+        unit = math.log(2) if of_e else 1.0
+        x = self.prefer("<", constant(1024 * unit), self.prefer(">", constant(-1023 * unit), x))
+        rounded = builder.fadd(builder.fdiv(x, constant(unit)) if of_e else x, constant(_ROUNDER))
         k = builder.fsub(rounded, constant(_ROUNDER))
-        r = self.call("fmuladd", k, constant(-_LN2_HIGH), x)
-        r = self.call("fmuladd", k, constant(-_LN2_LOW), r)
-        terms, power = [constant(1 / math.factorial(n)) for n in range(13)], r
-        while len(terms) > 1:  # Estrin's scheme: a short chain of dependent steps
-            pairs = zip(terms[::2], terms[1::2], strict=False)
-            odd_one = terms[-1:] if len(terms) % 2 else []
-            terms = [self.call("fmuladd", high, power, low) for low, high in pairs] + odd_one
-            power = builder.fmul(power, power)
+        if of_e:
+            for part in _LN2:
+                x = self.call("fmuladd", k, constant(-part), x)
+        rest = builder.fmul(x, constant(1 / unit)) if of_e else builder.fsub(x, k)
+        square = builder.fmul(rest, rest)
+        even, odd = constant(_EXP2[-2]), constant(_EXP2[-1])  # two short chains, not one long one
+        for at in range(len(_EXP2) - 4, -1, -2):
+            even = self.call("fmuladd", even, square, constant(_EXP2[at]))
+            odd = self.call("fmuladd", odd, square, constant(_EXP2[at + 1]))
         integers = ir.VectorType(INTEGER, self.width)
         shift = ir.Constant(integers, [52] * self.width)
         scale = builder.bitcast(builder.shl(builder.bitcast(rounded, integers), shift), self.type)
-        return builder.fmul(terms[0], scale)
+        return builder.fmul(self.call("fmuladd", odd, rest, even), scale)
 
 
 class Emitter:
@@ -127,35 +139,38 @@ class Emitter:
         return self.builder.extract_element(one.apply(step.operation, inputs), INTEGER(0))
 
     def _loop(self, steps: list[Step]) -> None:
-        builder, lanes = self.builder, Lanes(self.builder, WIDEST)
         scalars = {s: self._scalar(s) for step in steps for s in step.inputs if not s.is_vector}
-        reductions = [step for step in steps if step.operation in REDUCTIONS]
-        held = {step: lanes.constant(_START[step.operation]) for step in reductions}
-        while True:
-            cells = {step: cgutils.alloca_once_value(builder, held[step]) for step in reductions}
-            if lanes.width == WIDEST:
-                end = builder.and_(self.length, INTEGER(-WIDEST))
-                with cgutils.for_range_slice(builder, INTEGER(0), end, INTEGER(WIDEST)) as (at, _):
-                    self._body(lanes, steps, scalars, cells, at)
-                _do_not_unroll(builder)
-            else:
-                left = builder.and_(self.length, INTEGER(lanes.width))
-                with builder.if_then(builder.icmp_unsigned("!=", left, INTEGER(0))):
-                    at = builder.and_(self.length, INTEGER(-2 * lanes.width))
-                    self._body(lanes, steps, scalars, cells, at)
-            held = {step: builder.load(cell) for step, cell in cells.items()}
-            if lanes.width == 1:
-                break
-            half = lanes.width // 2
-            lanes = Lanes(builder, half)
-            for step, wide in held.items():
-                halves = lanes.pick(wide, range(half)), lanes.pick(wide, range(half, 2 * half))
-                held[step] = lanes.merge(step.operation, *halves)
-        for step, single in held.items():
+        one = Lanes(self.builder, 1)
+        for step, single in self._sweep(one, steps, scalars).items():
             if step.operation == "first":  # as in NumPy, 0 if the condition never holds
-                found = builder.fcmp_ordered("<", single, lanes.constant(math.inf))
-                single = builder.select(found, single, lanes.constant(0.0))
-            self.reduced[step] = builder.extract_element(single, INTEGER(0))
+                found = self.builder.fcmp_ordered("<", single, one.constant(math.inf))
+                single = self.builder.select(found, single, one.constant(0.0))
+            self.reduced[step] = self.builder.extract_element(single, INTEGER(0))
+
+    def _sweep(self, lanes: Lanes, steps: list[Step], scalars: dict) -> dict[Step, Any]:
+        """Go as far as whole groups of this width reach, and return the reductions so far."""
+        builder, width = self.builder, lanes.width
+        cells = {
+            step: cgutils.alloca_once_value(builder, lanes.constant(_START[step.operation]))
+            for step in steps
+            if step.operation in REDUCTIONS
+        }
+        if width == WIDEST:
+            end = builder.and_(self.length, INTEGER(-width))
+            with cgutils.for_range_slice(builder, INTEGER(0), end, INTEGER(width)) as (at, _):
+                self._body(lanes, steps, scalars, cells, at)
+                last = builder.block
+            _do_not_unroll(builder.module, last.terminator)
+        else:
+            with builder.if_then(builder.icmp_unsigned(">=", self.length, INTEGER(2 * width))):
+                for step, wide in self._sweep(Lanes(builder, 2 * width), steps, scalars).items():
+                    halves = (lanes.pick(wide, range(at, at + width)) for at in (0, width))
+                    builder.store(lanes.merge(step.operation, *halves), cells[step])
+            left = builder.and_(self.length, INTEGER(width))
+            with builder.if_then(builder.icmp_unsigned("!=", left, INTEGER(0))):
+                at = builder.and_(self.length, INTEGER(-2 * width))
+                self._body(lanes, steps, scalars, cells, at)
+        return {step: builder.load(cell) for step, cell in cells.items()}
 
     def _body(
         self, lanes: Lanes, steps: list[Step], scalars: dict, cells: dict[Step, Any], at: Any
@@ -166,14 +181,14 @@ class Emitter:
             inputs = [values[source] for source in step.inputs]
             if step.operation == "argument":
                 values[step] = self._load(lanes, step, at)
+            elif step.operation == "index":
+                values[step] = lanes.indices(at)
             elif step.operation == "store":
                 builder.store(lanes.number(inputs[0]), self._pointer(lanes, step, at), align=8)
             elif step.operation in REDUCTIONS:
                 new = lanes.number(inputs[0])
                 if step.operation == "first":
-                    counting = ir.Constant(lanes.type, [float(n) for n in range(lanes.width)])
-                    index = builder.fadd(lanes.spread(builder.sitofp(at, DOUBLE)), counting)
-                    new = builder.select(inputs[0], index, lanes.constant(math.inf))
+                    new = builder.select(inputs[0], lanes.indices(at), lanes.constant(math.inf))
                 merged = lanes.merge(step.operation, builder.load(cells[step]), new)
                 builder.store(merged, cells[step])
             else:
@@ -193,11 +208,9 @@ class Emitter:
         return self.builder.uitofp(loaded, lanes.type)
 
 
-def _do_not_unroll(builder: Any) -> None:
-    """Mark the loop just written: unrolling it only lengthens compiling and short games."""
-    module = builder.module
+def _do_not_unroll(module: Any, back_edge: Any) -> None:
+    """Unrolling would only lengthen compiling, and short games."""
     option = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
     identity = module.add_metadata([ir.MetaDataString(module, module.get_unique_name("")), option])
     identity.operands = (identity, option)
-    body = builder.function.blocks[builder.function.blocks.index(builder.block) - 1]
-    body.terminator.set_metadata("llvm.loop", identity)
+    back_edge.set_metadata("llvm.loop", identity)

@@ -26,13 +26,13 @@ class Kind(NamedTuple):
 
     name: str
     text: str = ""  # a text's value, or an array's dtype
-    shape: tuple[int | None, ...] = ()  # None where a size is known only in play
+    axes: int = 0
     writable: bool = False
     reassigned: bool = False  # whether the code may point the field at another array
 
     @property
     def codes(self) -> str:
-        return SLOTS[self.name] + "q" * len(self.shape)
+        return SLOTS[self.name] + "q" * self.axes
 
 
 class Layout(NamedTuple):

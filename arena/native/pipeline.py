@@ -25,10 +25,7 @@ def _fits(given: Any, holds: Any) -> bool:
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class ExactAssignments(FunctionPass):
-    """numba would convert silently, and so store 0.5 in an integer field as 0.
-
-    It also has no clear message for `+=` on a read-only array.
-    """
+    """numba would convert silently, and so store 0.5 in an integer field as 0."""
 
     _name = "arena_exact_assignments"
 
@@ -37,10 +34,6 @@ class ExactAssignments(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
-            for change in block.find_exprs("inplace_binop"):
-                target = state.typemap[change.lhs.name]
-                if isinstance(target, types.Array) and not target.mutable:
-                    raise TypingError(f"cannot write to a {target}", loc=change.loc)
             for step in block.find_insts(ir.SetAttr):
                 owner, holds = state.calltypes.pop(step).args
                 given = types.unliteral(state.typemap[step.value.name])

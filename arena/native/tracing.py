@@ -16,7 +16,7 @@ REDUCTIONS = ("sum", "min", "max", "first")
 CONDITIONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 LOGIC = ("bitwise_and", "bitwise_or", "invert")
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "negative", "absolute")
-FUNCTIONS = ("maximum", "minimum", "sqrt", "exp")
+FUNCTIONS = ("maximum", "minimum", "sqrt", "exp", "exp2")
 
 
 @attrs.define(eq=False)
@@ -54,7 +54,7 @@ class Trace:
     def _schedule(self, step: Step) -> None:
         for source in step.inputs:
             if source.is_vector and source not in self.loops[-1]:
-                if source.stores_before != len(self.stored):
+                if source.operation != "index" and source.stores_before != len(self.stored):
                     raise TypeError("a vector is used again after an assignment: compute it anew")
                 self._schedule(source)
         step.stores_before = len(self.stored)
@@ -88,6 +88,10 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
         return out
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Value":
+        if function is np.arange and [self.trace.step_of(n).operation for n in inputs] == [
+            "length"
+        ]:
+            return Value(self.trace, Step("index", is_vector=True))
         if function is not np.where:
             raise TypeError(f"a vectorised function cannot use np.{function.__name__}")
         return self.trace.record("where", *inputs)

@@ -34,9 +34,9 @@ class Link:
         self.twin: Twin | None = None
         self._methods: dict[str, Callable[[], None]] = {}
 
-    def connect(self, target: Any, names: Sequence[str], native: bool, checked: bool) -> None:
+    def connect(self, target: Any, names: Sequence[str], native: bool) -> None:
         """Point some of the names at `target`. The others must never be called."""
-        self.twin = Twin(target, names, checked) if native else None
+        self.twin = Twin(target, names, checked=True) if native else None
         self._methods = {name: getattr(target, name) for name in names}
 
     @property
@@ -69,15 +69,12 @@ def _packer(layout: Layout) -> struct.Struct:
 class Twin:
     """Shares the object's arrays and generators; its numbers come back with `sync`.
 
-    `methods` take no argument. `checked` adds index checks. `sizes` are array lengths to compile in
-    as constants, which is faster and changes no result.
+    `methods` take no argument. `checked` adds index checks, which every player gets.
     """
 
-    def __init__(
-        self, target: Any, methods: Sequence[str], checked: bool = False, sizes: Sequence[int] = ()
-    ) -> None:
+    def __init__(self, target: Any, methods: Sequence[str], checked: bool = False) -> None:
         self._owned: list[int] = []
-        self._target, self._methods, self._sizes = target, tuple(methods), sizes
+        self._target, self._methods = target, tuple(methods)
         self.calls_python = False
         layout, values = self._flatten()
         self.code = cache.machine_code(layout, self._methods, checked)
@@ -119,7 +116,7 @@ class Twin:
             elif kind.name in ("int?", "float?"):
                 value = values[at + 1] if values[at] else None
             elif kind.reassigned:
-                data, shape = place = values[at], values[at + 2 : at + 2 + len(kind.shape)]
+                data, shape = place = values[at], values[at + 2 : at + 2 + kind.axes]
                 if place not in arrays:
                     arrays[place] = np.empty(shape, kind.text)
                     ctypes.memmove(_address(arrays[place]), data, arrays[place].nbytes)
@@ -204,10 +201,7 @@ class Twin:
                 self._owned.append(len(values) + 1)
             values += [_address(value), 0, *value.shape]
             self._arrays.append(value)
-            shape: tuple[int | None, ...] = (None,) * value.ndim
-            if not assigned and value.ndim == 1 and len(value) in self._sizes:
-                shape = value.shape
-            return Kind("array", value.dtype.str, shape, flags.writeable, assigned)
+            return Kind("array", value.dtype.str, value.ndim, flags.writeable, assigned)
         if isinstance(value, np.generic):
             value = value.item()
         if number := _NUMBER_NAMES.get(type(value)):

@@ -10,12 +10,22 @@ from numpy.typing import NDArray
 from arena.native.marks import natively, vectorised
 
 Vector: TypeAlias = NDArray[np.float64]
+_LOG2_E = 1 / math.log(2)
+
+
+def filled(length: int, start: float = 0.0) -> Vector:
+    """A long vector starts on a cache line, so that no group of its numbers straddles two."""
+    if length < 32:
+        return np.full(length, float(start))
+    room = np.full(length + 7, float(start))
+    first = -room.ctypes.data % 64 // 8
+    return room[first : first + length]
 
 
 def per_expert(start: float = 0.0) -> Any:
     """An attrs field with one number for each expert."""
-    filled = attrs.Factory(lambda self: np.full(self.experts, float(start)), takes_self=True)
-    return attrs.field(init=False, default=filled)
+    default = attrs.Factory(lambda self: filled(self.experts, start), takes_self=True)
+    return attrs.field(init=False, default=default)
 
 
 @vectorised
@@ -57,7 +67,7 @@ def normalise(weights: Vector) -> Vector:
 def softmin(totals: Vector, eta: float, out: Vector) -> Vector:
     """Fill `out` with weights ∝ exp(−η totals), for any η from 0 to infinity, and return it."""
     lowest = least(totals)
-    if 0 < eta < math.inf and lowest < math.inf:
+    if 0 < eta < 1e308 and lowest < math.inf:
         _exponential_weights(totals, lowest, eta, out)
     elif eta == 0:
         assign(out, 1 / len(out))
@@ -82,7 +92,7 @@ def restrict(weights: Vector, awake: NDArray[np.bool_]) -> Vector:
 
 @vectorised
 def _fused_exponential_weights(totals: Vector, lowest: float, eta: float, out: Vector) -> None:
-    out[:] = np.exp(eta * (lowest - totals))
+    out[:] = np.exp2(eta * _LOG2_E * (lowest - totals))
     out *= 1 / out.sum()
 
 

@@ -3,10 +3,10 @@
 import functools
 import hashlib
 import inspect
-import os
 import re
 import zlib
 from collections.abc import Callable, Mapping
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +98,7 @@ class Player:
         return {
             name: str(value)
             for name, value in self.parameters.items()
-            if isinstance(value, str | Path) and os.path.isfile(value)  # noqa: PTH113
+            if isinstance(value, str | Path) and isfile(value)  # noqa: PTH113
         }
 
     @property

@@ -215,7 +215,7 @@ class _Division:
         return float(np.polyfit(np.log(horizons), np.log(worst), 1)[0])
 
     def _forced(self) -> dict[str, list[np.ndarray]]:
-        """For each adversary, its scores against the ranked learners, signed so that low is good."""
+        """Each adversary's scores against the ranked learners, signed so that low is good."""
         columns = [column for column in self.columns if column[1] > 1] or self.columns
         forced = defaultdict(list)
         for name in self.ranked:

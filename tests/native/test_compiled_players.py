@@ -16,9 +16,9 @@ from arena.players.registry import Registry
 LOSSES = np.random.default_rng(0).random((40, 3))
 
 
-def weights_of(cls, native, **options):
+def weights_of(cls, native):
     match = make_match(Registry(), cls, LOSSES)
-    return match.play(Options(native={"learner": native}, **options)).weights
+    return match.play(Options(native={"learner": native})).weights
 
 
 @numba.njit
@@ -155,7 +155,7 @@ class Raising(Even):
 )
 def test_a_fault_in_native_code_gets_a_short_message(cls, message):
     with pytest.raises(arena.Forfeit, match=message) as caught:
-        weights_of(cls, True, checked=True)
+        weights_of(cls, True)
     assert len(str(caught.value).splitlines()) <= 2
 
 

@@ -16,7 +16,7 @@ from arena.native.twin import Twin
 def everything(x, y, mask, scale, out):
     centred = x - x.sum() / len(x)
     out[:] = np.where(mask & (x > y) | ~(x != y), np.sqrt(abs(centred)), -np.maximum(x, y) * scale)
-    out += np.minimum(y, 0.25)
+    out += np.minimum(y, 0.25) + np.exp2(-y) * np.arange(len(x), like=x)
     return out.min(), out.max(), (x >= x.max()).argmax(), (x > 9).argmax()
 
 

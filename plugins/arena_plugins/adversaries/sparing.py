@@ -17,10 +17,19 @@ def lightest(weights: Vector) -> int:
 
 
 @arena.vectorised
-def most_regret(behind: Vector, weights: Vector) -> int:
+def _cutoffs(behind: Vector, weights: Vector) -> tuple[float, float]:
+    """The highest score that ties for the least, and likewise the weight among those."""
     scores = behind + weights
-    tied = np.where(scores <= scores.min() + TIE, weights, np.inf)
-    return (tied <= tied.min() + TIE).argmax()
+    score = scores.min() + TIE
+    return score, np.where(scores <= score, weights, np.inf).min() + TIE
+
+
+def most_regret(behind: Vector, weights: Vector) -> int:
+    score, weight = _cutoffs(behind, weights)
+    for expert in range(len(weights)):
+        if weights[expert] <= weight and behind[expert] + weights[expert] <= score:
+            break
+    return expert
 
 
 @arena.vectorised
@@ -29,9 +38,13 @@ def fall_behind(behind: Vector, losses: Vector) -> None:
     behind -= behind.min()
 
 
+@arena.vectorised
+def _charge_all_but(expert: int, out: Vector) -> None:
+    out[:] = np.arange(len(out), like=out) != expert
+
+
 def spare(expert: int, out: Vector) -> Vector:
-    out[:] = 1.0
-    out[expert] = 0.0
+    _charge_all_but(expert, out)
     return out
 
 

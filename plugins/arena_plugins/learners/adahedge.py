@@ -22,7 +22,7 @@ def _add_round(totals: Vector, weights: Vector, losses: Vector) -> tuple[float, 
 
 @arena.vectorised
 def _mass(totals: Vector, least: float, eta: float) -> float:
-    return np.exp(eta * (least - totals)).sum()
+    return np.exp2(eta / math.log(2) * (least - totals)).sum()
 
 
 def add_and_measure_gap(totals: Vector, weights: Vector, eta: float, losses: Vector) -> float:
@@ -33,7 +33,7 @@ def add_and_measure_gap(totals: Vector, weights: Vector, eta: float, losses: Vec
     """
     paid, least_before, least_after, heaviest = _add_round(totals, weights, losses)
     gap = paid - (least_after - least_before)
-    if eta < math.inf and paid > 0:  # the leader's weight is 1 over the mass before
+    if eta < 1e308 and paid > 0:  # the leader's weight is 1 over the mass before
         gap += math.log(_mass(totals, least_after, eta) * heaviest) / eta
     return max(gap, 0.0)
 
