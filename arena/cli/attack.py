@@ -1,5 +1,6 @@
 import itertools
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,27 +48,32 @@ def command(
         from arena.report.charts import check_plot_path, save
 
         check_plot_path(plot)
+    if sys.stderr.isatty():
+        output.note(f"Searching for {seconds:g} s.")
     try:
         findings = find_worst(player, experts, rounds, seconds, seed)
     except ForfeitOn as forfeit:
         replay = _replay_command(player, _save(player, forfeit.losses, out), forfeit.seed)
         raise Forfeit(f"{forfeit}\nReplay it: {replay}") from None
     kept = findings.breach or findings.worst
-    path = _save(player, kept.losses, out)
+    path, history = _save(player, kept.losses, out), history_of(player, kept)
     if json:
         output.show_json(
             {"learner": player.label, "experts": experts, "rounds": rounds}
             | findings.worst.final._asdict()
             | {"breach": findings.breach and findings.breach.tightest._asdict()}
-            | {"games": findings.games, "file": str(path)}
+            | {"games": findings.games, "file": str(path), "replay_regret": history.regret}
         )
     else:
         size = f"{count(experts, 'expert')}, {count(rounds, 'round')}"
         output.show(f"Attack on {player.label}: {size}, {count(findings.games, 'game')} tried")
         output.show("\n".join(_lines(findings)))
-        output.show(f"  losses  {path}\nReplay it: {_replay_command(player, path)}")
+        one_game = f", which give regret {text.number(history.regret)}"
+        one_game += " with seed 0" * player.is_random
+        one_game *= history.regret != findings.worst.final.regret
+        output.show(f"  losses  {path}{one_game}\nReplay it: {_replay_command(player, path)}")
     if plot:
-        save(history_of(player, kept).plot(), plot)
+        save(history.plot(), plot)
     return 1 if findings.breach else 0
 
 

@@ -92,12 +92,16 @@ def _line(outcome: "Outcome") -> str:
 
 def _advice(trial: "Trial") -> str | None:
     """Whether a plain class could be compiled. A dealer has nothing to compile."""
-    from arena.testing.checks.native import would_compile
+    from arena.testing.checks.native import would_compile, would_compile_among
 
     player = trial.player
     if is_compiled(player.cls) or player.has("deal") or player.has("deal_forecasts"):
         return None
     outcome = trial.outcome(would_compile)
+    if outcome.status == "passed" and trial.outcome(would_compile_among).status == "failed":
+        outcome = trial.outcome(would_compile_among)
+    if outcome.status == "skipped":
+        return None
     if outcome.status == "passed":
         return f"@arena.compiled would work: put it above {player.cls.__name__} to play faster."
     reason = outcome.detail.removeprefix(f"{player} cannot be compiled: ")

@@ -1,9 +1,9 @@
 """Writes a new plugin from a template, in which it is called `new-player`."""
 
-import importlib.util
 import keyword
 import re
-from importlib import resources
+import sys
+from importlib import metadata, resources
 from pathlib import Path
 
 from arena.errors import BadInput
@@ -49,6 +49,6 @@ def _refuse_if_taken(kind: str, name: str, module: str, cls: str) -> None:
         if fold(entry.name) == fold(name):
             raise BadInput(f"{entry.origin} already has the {kind} {entry.name}: {advice}")
     # A file named like a module would be imported in that module's place.
-    found = importlib.util.find_spec(module)
-    if keyword.iskeyword(module) or keyword.iskeyword(cls) or (found and found.origin):
+    modules = {*sys.stdlib_module_names, *metadata.packages_distributions(), "arena"}
+    if module in modules or keyword.iskeyword(module) or keyword.iskeyword(cls):
         raise BadInput(f"Python already uses the name {module}: {advice}")

@@ -11,7 +11,7 @@ import numpy as np
 from arena.errors import BadInput
 from arena.game.game import USUAL
 from arena.game.history import History
-from arena.game.setting import MOST_EXPERTS, MOST_ROUNDS, MOST_SEED, whole_number
+from arena.game.setting import MOST_ROUNDS, MOST_SEED, whole_number
 from arena.players.player import Player
 from arena.players.registry import PlayerLike, Registry
 from arena.testing.claims import FEWEST_SEEDS, Claim, Measurement
@@ -19,7 +19,7 @@ from arena.testing.rematch import dealt
 from arena.testing.search import SEARCH_SEEDS, Search
 from arena.testing.timer import Timer
 
-MOST_LOSSES = 10_000_000
+MOST_EXPERTS, MOST_LOSSES = 10_000, 2_000_000
 FRESH_SEED = 1000  # no search has seen the seeds from here on
 
 
@@ -75,7 +75,10 @@ def find_worst(learner: Player, experts: int, rounds: int, seconds: float, seed:
     if isinstance(seconds, bool) or not (isinstance(seconds, int | float) and 0 < seconds < 1e9):
         raise BadInput(f"seconds must be a positive, finite number, not {seconds!r}")
     seed = whole_number("seed", seed, 0, MOST_SEED)
-    search = Search(Claim(dealt(learner, np.zeros(size)), USUAL), seed)
+    timer = Timer(seconds, time.monotonic)
+    claim = Claim(dealt(learner, np.zeros(size)), USUAL)
+    seconds = timer.left
+    search = Search(claim, seed)  # this compiles, off the clock
     timer = Timer(seconds, time.monotonic)
     if learner.is_random:
         search.run(Timer(0.8 * seconds, time.monotonic), reserve=6 * FEWEST_SEEDS)
@@ -91,7 +94,7 @@ def confirm(search: Search, timer: Timer) -> Findings:
         return Finding(losses, *search.claim.measure(losses, first_seed, until))
 
     best = search.best.losses
-    if search.claim.match.is_random:
+    if search.claim.match.is_random and len(search.finalists) > 1:
         # The search may have fitted the luck of its own seeds, so other seeds pick among its
         # finalists, and yet others measure the winner.
         tables = [finalist.losses for finalist in search.finalists]

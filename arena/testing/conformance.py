@@ -12,7 +12,6 @@ from arena.testing.trial import Check, Outcome, Trial, name_of
 from arena.wording import fold, suggestion
 
 _CONDUCT = (
-    conduct.inputs,
     conduct.legal,
     conduct.one_expert,
     conduct.hidden_randomness,
@@ -21,8 +20,9 @@ _CONDUCT = (
 )
 CHECKS: dict[str, tuple[Check, ...]] = {
     "learner": (
+        conduct.inputs,
+        conduct.ties,
         *_CONDUCT,
-        learners.ties,
         learners.predict_is_pure,
         learners.copyable,
         learners.no_range,
@@ -38,7 +38,13 @@ CHECKS: dict[str, tuple[Check, ...]] = {
         bounds.shifting_bound,
         bounds.swap_bound,
     ),
-    "adversary": (*_CONDUCT, adversaries.blocks, adversaries.other_range, native.compiled),
+    "adversary": (
+        conduct.inputs,
+        *_CONDUCT,
+        adversaries.blocks,
+        adversaries.other_range,
+        native.compiled,
+    ),
     "loss": (
         losses.legal,
         losses.repeatable,
@@ -164,7 +170,9 @@ def chosen_checks(kinds: Iterable[str], only: Names = (), skip: Names = ()) -> s
             found |= same
         return found
 
-    return (named(only) or set(checks)) - named(skip)
+    if chosen := (named(only) or set(checks)) - named(skip):
+        return chosen
+    raise BadInput("`skip` leaves no check to run")
 
 
 def outcomes(trial: Trial, chosen: set[Check]) -> Iterator[Outcome]:

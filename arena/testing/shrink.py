@@ -44,7 +44,8 @@ def _smaller_games(match: Match) -> Iterator[Match]:
         return [n for n in sorted({least, size // 2, size - 1}) if least <= n < size]
 
     yield from (attrs.evolve(match, rounds=rounds) for rounds in below(match.rounds, 1))
-    yield from (attrs.evolve(match, experts=experts) for experts in below(match.experts, 2))
+    if not hasattr(match.adversary.cls, "size"):
+        yield from (attrs.evolve(match, experts=experts) for experts in below(match.experts, 2))
 
 
 def _lengths(longest: int) -> list[int]:

@@ -49,6 +49,7 @@ def loss_sequences(
     rows = st.one_of(
         st.lists(cells, min_size=width, max_size=width),
         cells.map(lambda loss: [loss] * width),
+        cells.map(lambda loss: [loss] * (width - 1) + [abs(loss - 2**-40)]),
         st.integers(0, width - 1).map(lambda spared: [i != spared for i in range(width)]),
     )
     losses, start = np.empty((length, width)), 0

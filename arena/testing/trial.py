@@ -20,7 +20,6 @@ from arena.wording import count
 Check: TypeAlias = Callable[["Trial"], str]
 Probe: TypeAlias = Callable[[Match], Any]
 PLAIN = Options(native=dict.fromkeys(("learner", "adversary", "loss"), False))
-_SECONDS_A_CHECK = 2  # at effort 1; only a slow player meets this
 
 
 class Failed(Exception):
@@ -59,6 +58,10 @@ class Trial:
     def scaled(self, number: float) -> int:
         return max(round(number * self.effort), 1)
 
+    def timer(self, seconds: float = 2) -> Timer:
+        """Checks count their games. Only a slow player meets this limit first."""
+        return Timer(seconds * max(self.effort, 1))
+
     def outcome(self, check: Check) -> Outcome:
         if check not in self._outcomes:
             self._outcomes[check] = self._run(check)
@@ -84,17 +87,17 @@ class Trial:
             if self.outcome(check).status == "failed":
                 raise Skipped(f"fix {name_of(check)} first")
 
-    def for_all(self, matches: Iterable[Match], probe: Probe) -> str:
+    def for_all(self, matches: Iterable[Match], probe: Probe, advice: str = "") -> str:
         """Probe every game that the player fits, and shrink the first that fails."""
         played, refusal = 0, "it fits none of this check's games"
-        timer = Timer(_SECONDS_A_CHECK * self.effort)
+        timer = self.timer()
         for match in matches:
             fault = _fault(probe, match)
             if isinstance(fault, Unfit):
                 refusal = str(fault)
                 continue
             if fault:
-                raise self._shrunk(match, probe, fault)
+                raise self._shrunk(match, probe, fault, advice)
             played += 1
             if played >= 3 and timer.is_up:
                 break
@@ -102,7 +105,7 @@ class Trial:
             raise Skipped(refusal)
         return count(played, "game")
 
-    def _shrunk(self, match: Match, probe: Probe, fault: Exception) -> Failed:
+    def _shrunk(self, match: Match, probe: Probe, fault: Exception, advice: str) -> Failed:
         def fails(smaller: Match) -> bool:
             nonlocal fault
             other = _fault(probe, smaller)
@@ -113,8 +116,8 @@ class Trial:
 
         line = replay_line(shrink(match, fails), self.registry)
         if isinstance(fault, BadInput):
-            fault = Failed(f"{fault}\nTo sit out a game of this size, raise arena.Unfit(reason).")
-        return Failed(f"{fault}\nReplay it: {line}")
+            advice = "To sit out a game of this size, raise arena.Unfit(reason)."
+        return Failed("\n".join(filter(None, [str(fault), advice, f"Replay it: {line}"])))
 
 
 def _fault(probe: Probe, match: Match) -> Exception | None:

@@ -19,7 +19,6 @@ from arena.testing.games import dealing, fit_of, games
 from arena.testing.rematch import ForfeitOn, dealt
 from arena.testing.search import Search
 from arena.testing.strategies import explore, loss_sequences
-from arena.testing.timer import Timer
 from arena.testing.trial import PLAIN, Failed, Skipped, Trial
 from arena.wording import count
 
@@ -43,7 +42,7 @@ _GAMES = {
 }
 _FEW_GAMES = {(2, 5): 100, (3, 10): 200, (2, 30): 150, (5, 60): 100, (2, 300): 40}
 _MORE_WHEN_COMPILED = 5
-_SECONDS = 0.6  # for each size, or each 500 games of it; only a slow learner meets this
+_SECONDS = 0.6  # for each size, or each 500 games of it
 
 
 def long_run(trial: Trial) -> str:
@@ -56,7 +55,7 @@ def long_run(trial: Trial) -> str:
     losses[1, : rounds // 2, 0] = losses[1, rounds // 2 :, -1] = 0
 
     def probe(match: Match) -> None:
-        game, timer = match.start(options), Timer(2 * trial.effort)
+        game, timer = match.start(options), trial.timer()
         for start in range(0, match.rounds, 500):
             game.play(min(500, match.rounds - start), full=False)
             played.append(start + 500)
@@ -64,12 +63,8 @@ def long_run(trial: Trial) -> str:
                 break
 
     played: list[int] = []
-    try:
-        trial.for_all(dealing(trial, losses), probe)
-    except Failed as fault:
-        message, _, replay = str(fault).rpartition("\n")
-        advice = "If weights under- or overflow, keep totals and use arena.softmin."
-        raise Failed(f"{message}\n{advice}\n{replay}") from None
+    advice = "If weights under- or overflow, keep totals and use arena.softmin."
+    trial.for_all(dealing(trial, losses), probe, advice)
     return count(min(max(played), rounds), "round")
 
 
@@ -151,11 +146,11 @@ def _attack(
         raise
     if not claim.is_made:
         return []
-    search, seconds = Search(claim), _SECONDS * trial.effort * max(budget / 500, 1)
+    search, seconds = Search(claim), _SECONDS * max(budget / 500, 1)
     budget *= (1 if options is PLAIN else _MORE_WHEN_COMPILED) * (1 + trial.player.is_random)
     try:
-        search.run(Timer(seconds), trial.scaled(budget))
-        if search.exceeded and (breach := confirm(search, Timer(seconds)).breach):
+        search.run(trial.timer(seconds), trial.scaled(budget))
+        if search.exceeded and (breach := confirm(search, trial.timer(seconds)).breach):
             _refute(trial, options, against, breach.losses)
     except ForfeitOn as forfeit:
         match = dealt(trial.player, forfeit.losses, forfeit.seed)
@@ -167,7 +162,7 @@ def _attack(
 def _steer(trial: Trial, options: Options) -> None:
     """Let hypothesis try the sizes and the odd losses that the attack does not."""
     suspects: list[np.ndarray] = []
-    timer = Timer(2 * trial.effort)
+    timer = trial.timer()
 
     def excess(losses: np.ndarray) -> float | None:
         if suspects or timer.is_up:
@@ -192,7 +187,7 @@ def _refute(trial: Trial, options: Options, against: str, losses: np.ndarray) ->
     def probe(match: Match) -> None:
         claim = Claim(match, options, against)
         table = match.adversary.parameters["losses"]
-        found = claim.measure(table, FRESH_SEED, Timer(1))[1]
+        found = claim.measure(table, FRESH_SEED, trial.timer(1))[1]
         if found.excess > 0:
             mean = f" on average (± {found.error:.2g}, {found.seeds} seeds)" * (found.seeds > 1)
             raise Failed(

@@ -6,13 +6,13 @@ import random
 
 import numpy as np
 
-from arena.errors import Forfeit
+from arena.errors import BadInput, Forfeit
 from arena.game.copies import generators_in
 from arena.game.game import Game, Record
 from arena.game.match import Match
 from arena.players.player import constructor_parameters
 from arena.testing.checks.compare import first_difference, play, require_same
-from arena.testing.games import adaptive_adversaries, fit_of, games
+from arena.testing.games import adaptive_adversaries, dealing, fit_of, games
 from arena.testing.trial import PLAIN, Failed, Skipped, Trial
 
 _USE_RNG = "Name `rng` in the constructor, and draw only from the generator that arena passes in."
@@ -31,11 +31,37 @@ def inputs(trial: Trial) -> str:
     return trial.for_all(itertools.islice(games(trial), 5), probe)
 
 
+def _plays_without_ties(trial: Trial) -> bool:
+    """If not, a fault in a tie is no fault of the tie's."""
+    try:
+        play(next(games(trial)))
+    except (BadInput, Forfeit):
+        return False
+    return True
+
+
+def ties(trial: Trial) -> str:
+    """It plays rounds in which all experts lose the same."""
+    trial.after(inputs)
+    if not _plays_without_ties(trial):
+        trial.after(legal)
+    tied = []
+    for experts in fit_of(trial).experts[:4]:
+        first = np.eye(1, experts)
+        for level in (0.0, 0.1, 1.0):
+            level_rounds = np.full((3, experts), level)
+            tied += [level_rounds, np.vstack([first, level_rounds, 1 - first, level_rounds])]
+    advice = "In a tie, the losses' spread and the round's regrets are 0: is one a divisor?"
+    return trial.for_all(dealing(trial, tied), play, advice)
+
+
 def legal(trial: Trial) -> str:
     """Weights are on the simplex, and losses, forecasts and outcomes are in range."""
     trial.after(inputs)
     fit, matches = fit_of(trial), list(games(trial))
     if trial.player.kind == "learner":
+        if _plays_without_ties(trial):
+            trial.after(ties)
         rivals = adaptive_adversaries(trial.scaled(10))
         for rival, experts in zip(rivals, itertools.cycle(fit.experts)):
             matches.append(
@@ -46,7 +72,7 @@ def legal(trial: Trial) -> str:
 
 
 def playable(trial: Trial) -> None:
-    trial.after(inputs, legal)
+    trial.after(inputs, *[ties] * (trial.player.kind == "learner"), legal)
 
 
 def one_expert(trial: Trial) -> str:

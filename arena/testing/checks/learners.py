@@ -16,7 +16,7 @@ from arena.game.match import Match
 from arena.game.seats import as_numbers, lend
 from arena.testing.checks.compare import ROUNDING, play, require_close, shown
 from arena.testing.checks.conduct import playable, reliable
-from arena.testing.games import dealing, fit_of, games, tables
+from arena.testing.games import dealing, games, tables
 from arena.testing.rematch import dealt
 from arena.testing.trial import PLAIN, Failed, Skipped, Trial
 from arena.wording import describe_error
@@ -64,20 +64,6 @@ def played_out(match: Match) -> Any:
     return game.learner
 
 
-def ties(trial: Trial) -> str:
-    """It plays rounds in which all experts lose the same."""
-    playable(trial)
-    levels = [0.0] * 3, [0.1] * 3, [1.0] * 3, [0.1, 0.0, 1.0, 0.3] * 3
-    experts = fit_of(trial).experts
-    tied = [np.outer(level, np.ones(size)) for level in levels for size in experts[:4]]
-    tied += [
-        np.vstack([row, table, 1 - row, table])
-        for table in tied[::3]
-        for row in np.eye(1, table.shape[1])
-    ]
-    return trial.for_all(dealing(trial, tied), play)
-
-
 def _predicting_twice(cls: Any) -> type:
     def predict(self: Any) -> Any:
         # A random learner may draw in `predict`, so both calls get the same draws.
@@ -123,10 +109,8 @@ def copyable(trial: Trial) -> str:
 def no_range(trial: Trial) -> str:
     """With `needs_range = False`, it plays losses of any sign and scale."""
     _claims(trial, "needs_range", False)
-    try:
-        return trial.for_all(dealing(trial, tables(trial, None), loss_range=None), play)
-    except Failed as fault:
-        raise Failed(f"it sets needs_range = False, but {fault}") from None
+    advice = "If it needs losses in a known range, remove needs_range = False."
+    return trial.for_all(dealing(trial, tables(trial, None), loss_range=None), play, advice)
 
 
 def takes_infinity(trial: Trial) -> str:

@@ -28,7 +28,7 @@ _ADVICE = (
 
 
 def compiled(trial: Trial) -> str:
-    """Compiled, with its indices checked, it plays as it does in plain Python."""
+    """Compiled, it plays as it does in plain Python, and keeps within its arrays."""
     _require_mark(trial)
     return would_compile(trial)
 
@@ -58,10 +58,15 @@ def would_compile(trial: Trial) -> str:
 def compiled_among(trial: Trial) -> str:
     """`predict_among` too does the same compiled as in plain Python."""
     _require_mark(trial)
+    trial.after(compiled)
+    return would_compile_among(trial)
+
+
+def would_compile_among(trial: Trial) -> str:
     if not trial.player.has("predict_among") or trial.player.is_bandit:
         raise Skipped("it has no predict_among")
     reliable(trial)
-    trial.after(compiled, predict_among)
+    trial.after(predict_among)
     experts, noise = fit_of(trial).experts[:2][-1], np.random.default_rng(0)
     forecasts = noise.random((20, experts))
     forecasts[noise.random(forecasts.shape) < 0.3] = np.nan
