@@ -10,7 +10,8 @@ from arena.game.comparators import Comparator
 from arena.game.history import History
 from arena.report import text
 from arena.report.charts import strips
-from arena.report.charts.style import DOTTED, GREY, Axis, Looks, hover, label, number_tip, numbers
+from arena.report.charts.axes import Axis
+from arena.report.charts.style import DOTTED, GREY, Looks, hover, label, number_tip, numbers
 from arena.report.charts.thinning import telling_rounds
 from arena.wording import count
 
@@ -93,7 +94,7 @@ def _points(field: str, line: Line, x: Axis, y: Axis) -> alt.Chart:
     return (
         alt.Chart({"values": [columns]})
         .transform_flatten(list(columns))
-        .encode(alt.X("round:Q", **x.options()), alt.Y(f"{field}:Q", **y.options()))
+        .encode(x.x("round"), y.y(field))
     )
 
 

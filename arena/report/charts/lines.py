@@ -8,8 +8,10 @@ import attrs
 import numpy as np
 
 from arena.report.charts import style
-from arena.report.charts.style import DASHED, DOTTED, GREY, Axis, Looks, label, number_tip, numbers
+from arena.report.charts.axes import Axis
+from arena.report.charts.style import DASHED, DOTTED, GREY, Looks, label, number_tip, numbers
 
+HEADROOM = 7  # pixels, so that a marker at the top does not lift its panel's title
 MARKERS = 4  # on each curve, so that curves differ in more than colour
 
 
@@ -24,17 +26,23 @@ class Curve:
     peaks: Any = ((), (), ())  # where the curve overshoots between two points: x, from and to
     is_guide: bool = False  # a grey line to compare with, named at its end and not in the legend
 
-    def columns(self, place: int) -> dict[str, list[Any]]:
+    def columns(self, place: int, along: Axis) -> dict[str, list[Any]]:
         x, y = np.asarray(self.x).tolist(), numbers(self.y)
         if self.is_guide:
             return {"x": x, "guide_y": y, "end_x": x[-1:], "end_y": y[-1:]}
-        gap = len(x) // MARKERS if len(x) > 5 * MARKERS else 1
-        marked = slice(
-            -1 - place * 3 % 7 * gap // 7, None, -gap
-        )  # staggered, or they would collide
+        marked = _marked(np.log(x) if along.kind == "log" else np.array(x), place)
+        marks = {"mark_x": [x[at] for at in marked], "mark_y": [y[at] for at in marked]}
         peaks = zip(("peak_x", "peak_from", "peak_to"), map(numbers, self.peaks), strict=True)
-        columns = {"x": x, "y": y, "mark_x": x[marked], "mark_y": y[marked], **dict(peaks)}
+        columns = {"x": x, "y": y, **marks, **dict(peaks)}
         return columns | {"margin": numbers(self.margin), "bound": numbers(self.bound)}
+
+
+def _marked(positions: np.ndarray, place: int) -> Sequence[int]:
+    """All of a few points. Of many, some that are evenly spread, and staggered between curves."""
+    if len(positions) <= 5 * MARKERS:
+        return range(len(positions))
+    shares = (np.arange(MARKERS) + (1 + place * 3 % 7) / 8) / MARKERS
+    return np.searchsorted(positions, positions[0] + shares * np.ptp(positions)).tolist()
 
 
 def columns_for(panels: int) -> int:
@@ -53,7 +61,7 @@ def chart(
     picked = alt.selection_point(
         "picked", first, "legend", fields=["name"], toggle="true", clear=False
     )
-    rows, fields = _rows(curves, panels, looks)
+    rows, fields = _rows(curves, panels, looks, x)
     layers = _layers(x, y, picked, *looks.channels(max(1, (width + 50) * columns // entry)))
     order = alt.EncodingSortField("order", op="min")
     panel = alt.Facet("panel:N", sort=order, title=None, header={"labels": any(panels)})
@@ -66,6 +74,8 @@ def chart(
         .transform_calculate(
             low="isValid(datum.margin) && isValid(datum.y) ? datum.y - datum.margin : null",
             high="isValid(datum.low) ? datum.y + datum.margin : null",
+            interval="isValid(datum.margin) ? '±' + format(datum.margin, '.3~g') : 'none'",
+            declared="isValid(datum.bound) ? format(datum.bound, ',.9~g') : 'none'",
         )
         .resolve_scale(x="independent", y="independent" if y.kind == "linear" else "shared")
         .resolve_axis(y="independent")
@@ -73,30 +83,30 @@ def chart(
 
 
 def _rows(
-    curves: Sequence[Curve], panels: list[str], looks: Looks
+    curves: Sequence[Curve], panels: list[str], looks: Looks, x: Axis
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """A row for each curve, and the fields in which it has a list."""
     places = {name: at for at, name in enumerate(looks.styles)}
-    fields = [*Curve("", "", [], []).columns(0), "guide_y", "end_x", "end_y"]
+    fields = [*Curve("", "", [], []).columns(0, x), "guide_y", "end_x", "end_y"]
     # An empty guide keeps its panel in place when no curve is picked.
     anchors = [Curve("", panel, [None], [np.nan], is_guide=True) for panel in panels]
     return [
         {"name": label(curve.name), "guide": curve.is_guide}
         | {"panel": label(curve.panel), "order": panels.index(curve.panel)}
         | {field: [] for field in fields}
-        | curve.columns(places.get(curve.name, 0))
+        | curve.columns(places.get(curve.name, 0), x)
         for curve in (*reversed(curves), *anchors)  # the first curve is drawn on top
     ], fields
 
 
 def _layers(x: Axis, y: Axis, picked: Any, colour: alt.Color, shape: alt.Shape) -> list[alt.Chart]:
     def at(x_field: str, y_field: str, *channels: Any, **more: Any) -> alt.Chart:
-        place = alt.X(f"{x_field}:Q", **x.options()), alt.Y(f"{y_field}:Q", **y.options())
-        return alt.Chart().encode(*place, *channels, **more)
+        return alt.Chart().encode(x.x(x_field), y.y(y_field), *channels, **more)
 
     tips = alt.Tooltip("name:N"), number_tip("x", x.name), number_tip("y", y.name)
-    more_tips = alt.Tooltip("margin:N", title="± (95%)"), alt.Tooltip("bound:N")
+    more_tips = alt.Tooltip("interval:N"), alt.Tooltip("declared:N", title="bound")
     markers = at("mark_x", "mark_y", colour, shape).mark_point(filled=True, size=42, opacity=1)
+    markers = markers.encode(y.y("mark_y", HEADROOM))
     return [
         at("x", "guide_y", detail="name:N").mark_line(color=GREY, strokeDash=DASHED, strokeWidth=1),
         at("end_x", "end_y", text="name:N").mark_text(align="left", dx=7, color=GREY),

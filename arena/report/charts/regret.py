@@ -8,8 +8,9 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.report.charts import lines
+from arena.report.charts.axes import LOG_NOTE, Axis
 from arena.report.charts.lines import Curve
-from arena.report.charts.style import Axis, Looks
+from arena.report.charts.style import Looks
 from arena.report.charts.thinning import hidden_peaks
 from arena.tournament.leaderboard import Leaderboard
 from arena.tournament.ranking import half_width
@@ -112,7 +113,7 @@ def wants_log(drawn: Sequence[Curve], looks: Looks) -> bool:
 def chart(drawn: Sequence[Curve], looks: Looks, log: bool | None = None) -> Any:
     y = Axis("regret")
     if wants_log(drawn, looks) if log is None else log:
-        y = Axis.logarithmic("regret (log scale)", np.concatenate([one.y for one in drawn]))
+        y = Axis.logarithmic(f"regret{LOG_NOTE}", np.concatenate([one.y for one in drawn]))
     return lines.chart(drawn, looks, Axis("round", whole=True), y)
 
 

@@ -19,9 +19,9 @@ SCORE_STEPS = (0, 0.5, 0.75, 1, 1.5, 3, 10)
 
 def heading(board: Leaderboard) -> tuple[str, str]:
     key = (
-        "Mean regret at the worst size. Blue marks the better ranks against an adversary."
+        "The mean at the worst size. Blue marks the better ranks against an adversary."
         if board.by_ranks
-        else "Regret ÷ (range × √(T ln N / 2)) at the worst size. Blue is below 1, orange above."
+        else "Divided by the range and by √(T ln N / 2), at the worst size. Blue is below 1."
     )
     starred = any(cell.status == "ok" and not cell.ranked for cell in board.cells)
     key += " * Not ranked on, because not every learner played it." * starred
@@ -57,7 +57,7 @@ def chart(board: Leaderboard) -> Any:
         grid.mark_rect(stroke="white", strokeWidth=1.5).encode(alt.Fill("shade:N", scale=None)),
         grid.mark_text().encode(alt.Color("ink:N", scale=None), text="shown:N"),
         data={"values": rows},
-        width={"step": max(54, (7 * longest + 4) * is_upright)},
+        width={"step": max(54, (6 * longest + 6) * is_upright)},
         height={"step": 24},
     )
 

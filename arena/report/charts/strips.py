@@ -9,13 +9,13 @@ import numpy as np
 
 from arena.game.history import History
 from arena.report import text
+from arena.report.charts.axes import Axis
 from arena.report.charts.style import (
     COLOURS,
     FAINT,
     GREY,
     HOVER,
     INK,
-    Axis,
     label,
     number_tip,
     numbers,
@@ -44,9 +44,11 @@ def panels(history: History, x: Axis, colour: str) -> list[Any]:
     weights, losses = summarise(history.weights, starts), summarise(history.losses, starts)
     totals = np.where(losses[3].any(axis=0), np.inf, np.diff(edges) @ np.nan_to_num(losses[0]))
     chosen = _those_that_matter(weights, int(totals.argmin()))
-    names = [history.expert_names[i] if history.expert_names else f"expert {i}" for i in chosen]
+    names = [
+        str(history.expert_names[i]) if history.expert_names else f"expert {i}" for i in chosen
+    ]
     if len(chosen) < history.experts:
-        names.append(f"the other {history.experts - len(chosen):,}")
+        names.append(f"each of {history.experts - len(chosen):,} more")
     last_x = attrs.evolve(x, title="round")
     return [
         _panel("Weights", _pooled(weights, chosen), names, edges, x, colour),
@@ -131,7 +133,7 @@ def _layers(x: Axis, strips: int, colour: str, height: Any) -> list[alt.Chart]:
             low=height("min(datum.lowest, 0)"),
             high=height("(isValid(datum.highest) ? max(datum.highest, 0) : null)"),
         )
-        .encode(alt.X("edge:Q", **x.options()), detail="strip:N")
+        .encode(x.x("edge"), detail="strip:N")
     )
     area = {"interpolate": "step-after", "color": colour}
     tips = (
@@ -139,7 +141,7 @@ def _layers(x: Axis, strips: int, colour: str, height: Any) -> list[alt.Chart]:
         number_tip("edge", "after round"),
         *map(number_tip, ("mean", "lowest", "highest")),
     )
-    infinite = rows.transform_flatten(["infinite"]).encode(alt.X("infinite:Q", **x.options()))
+    infinite = rows.transform_flatten(["infinite"]).encode(x.x("infinite"))
     return [
         rows.mark_rule(color=FAINT).encode(y("zero")),
         steps.mark_area(opacity=0.3, **area).encode(y("high"), y2="low:Q"),

@@ -11,15 +11,25 @@ import altair as alt
 import attrs
 import numpy as np
 
-from arena.report.text import _printable as printable
+from arena.report.text import printable
 
 INK, GREY, FAINT = "#1f2328", "#6e7781", "#e6e8eb"
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is lost on white.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#000000")
-SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right", "triangle-left")  # fmt: skip
+SHAPES = (
+    "circle",
+    "square",
+    "triangle-up",
+    "diamond",
+    "triangle-down",
+    "cross",
+    "triangle-right",
+    "triangle-left",
+)
 _FAMILIAR = ("ewa", "ftl", "adahedge", "doubling", "uniform")  # the same colour in every chart
 FEW = 5  # learners that are drawn at first, if there are more than colours
 DOTTED, DASHED = [2, 3], [6, 3]
+NUMBER_FORMAT = ",.9~g"
 HOVER = "Values on hover"
 TAG_BREAKER = "\N{WORD JOINER}"
 
@@ -31,12 +41,46 @@ _THEME = {
     "view": {"stroke": None},
     "mark": {"aria": False},
     "text": {"fontSize": 11, "color": INK},
-    "axis": _TEXT | {"titleFontWeight": "normal", "gridColor": FAINT, "domainColor": GREY, "tickColor": GREY, "tickSize": 4, "labelOverlap": "greedy", "labelSeparation": 3},
+    "axis": _TEXT
+    | {
+        "titleFontWeight": "normal",
+        "gridColor": FAINT,
+        "domainColor": GREY,
+        "tickColor": GREY,
+        "tickSize": 4,
+        "labelOverlap": "greedy",
+        "labelSeparation": 3,
+    },
     "axisX": {"grid": False, "labelFlush": False},
-    "legend": _TEXT | {"orient": "top", "labelFontSize": 12, "labelLimit": 240, "columnPadding": 14, "rowPadding": 5, "symbolSize": 90, "offset": 12, "unselectedOpacity": 0.4},
-    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK, "labelPadding": 4, "labelLimit": 260},
-    "title": {"anchor": "start", "fontSize": 15, "color": INK, "subtitleColor": GREY, "subtitleFontSize": 12, "subtitlePadding": 5, "offset": 12, "limit": 900},
-}  # fmt: skip
+    "legend": _TEXT
+    | {
+        "orient": "top",
+        "labelFontSize": 12,
+        "labelLimit": 240,
+        "columnPadding": 14,
+        "rowPadding": 5,
+        "symbolSize": 90,
+        "offset": 12,
+        "unselectedOpacity": 0.4,
+    },
+    "header": {
+        "labelFontSize": 12,
+        "labelFontWeight": "bold",
+        "labelColor": INK,
+        "labelPadding": 4,
+        "labelLimit": 260,
+    },
+    "title": {
+        "anchor": "start",
+        "fontSize": 15,
+        "color": INK,
+        "subtitleColor": GREY,
+        "subtitleFontSize": 12,
+        "subtitlePadding": 5,
+        "offset": 12,
+        "limit": 900,
+    },
+}
 
 
 def finished(chart: Any, title: str = "", subtitle: str = "") -> Any:
@@ -113,50 +157,6 @@ class Looks:
         )
 
 
-@attrs.frozen
-class Axis:
-    """`kind` is "linear", "log", or "symlog": logarithmic on each side of a linear part at 0."""
-
-    title: str | None
-    kind: str = "linear"
-    linear_part: float = 1
-    domain: tuple[float, float] | None = None
-    zero: bool = True
-    whole: bool = False  # it counts something, such as rounds
-
-    @classmethod
-    def logarithmic(cls, title: str, values: np.ndarray) -> Self:
-        """A true logarithm if all the values are well above zero."""
-        values = values[np.isfinite(values)]
-        typical = float(np.median(abs(values[values != 0]))) if values.any() else 10.0
-        if values.size and values.min() > typical / 1000:
-            return cls(title, "log")
-        return cls(title, "symlog", 10.0 ** round(math.log10(typical) - 1))
-
-    @property
-    def name(self) -> str:
-        """For tooltips."""
-        return (self.title or "").removesuffix(" (log scale)")
-
-    def options(self) -> dict[str, Any]:
-        """For `alt.X` or `alt.Y`."""
-        scale: dict[str, Any] = {
-            "type": self.kind,
-            "nice": self.kind == "linear" and not self.whole,
-        }
-        axis: dict[str, Any] = {"title": self.title, "tickCount": 4, "format": ",.9~g"}
-        if self.kind == "linear":
-            scale["zero"] = self.zero
-            axis |= {"tickMinStep": 1} if self.whole else {}
-        elif self.kind == "symlog":
-            decades = [self.linear_part * 10.0**k for k in range(16)]
-            scale["constant"] = self.linear_part
-            axis |= {"values": [*(-d for d in reversed(decades)), 0, *decades], "tickCount": 40}
-        if self.domain:
-            scale |= {"domain": list(self.domain), "nice": False}
-        return {"scale": scale, "axis": axis}
-
-
 def hover(chart: alt.Chart, *tooltips: alt.Tooltip) -> alt.Chart:
     """Invisible points that carry the tooltips."""
     points = chart.mark_circle(size=160, opacity=0).encode(tooltip=list(tooltips))
@@ -164,4 +164,4 @@ def hover(chart: alt.Chart, *tooltips: alt.Tooltip) -> alt.Chart:
 
 
 def number_tip(field: str, title: str | None = None) -> alt.Tooltip:
-    return alt.Tooltip(f"{field}:Q", title=title or field, format=",.9~g")
+    return alt.Tooltip(f"{field}:Q", title=title or field, format=NUMBER_FORMAT)

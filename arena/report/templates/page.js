@@ -2,7 +2,7 @@
 const bytes = Uint8Array.from(atob(document.getElementById("packed").textContent), (c) => c.charCodeAt(0));
 const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
 const { figures, datasets } = await new Response(unpacked).json();
-const AXIS = 78, NAMES = 100, LEAST_PANEL = 260;  // pixels
+const AXIS = 70, NAMES = 100, MENU = 54, LEAST_PANEL = 300;  // pixels
 
 function fit(spec, width) {
   for (const panel of spec.vconcat ?? []) panel.width = Math.min(width - NAMES, 860);
@@ -12,7 +12,7 @@ function fit(spec, width) {
   const margin = AXIS + 7 * Math.max(0, ...rows.map((row) => (row.guide ? row.name.length : 0)));
   spec.columns = Math.ceil(panels / Math.ceil(panels / Math.max(1, Math.floor(width / LEAST_PANEL))));
   spec.spec.width = Math.min(Math.floor(width / spec.columns) - margin, 620);
-  spec.spec.height = Math.max(170, Math.round(spec.spec.width * 0.55));
+  spec.spec.height = Math.max(180, Math.round(spec.spec.width * 0.55));
   for (const channel of spec.spec.layer.flatMap((layer) => Object.values(layer.encoding))) {
     if (!channel.legend) continue;
     const longest = Math.min(36, Math.max(...channel.scale.domain.map((name) => name.length)));
@@ -30,11 +30,12 @@ function start(figure, specs) {
     const spec = structuredClone(specs[size ? 2 * size.selectedIndex + log.checked : 0]);
     const picked = spec.params?.find((param) => param.name === "picked");
     if (picked && drawn) picked.value = drawn.view.data("picked_store").map((t) => ({ name: t.values[0] }));
-    if (!spec.title) fit(spec, width);
+    if (!spec.title) fit(spec, width - (width > 600 ? MENU : 0));
     drawn?.finalize();
     spec.datasets = structuredClone(datasets);
-    const actions = { export: true, source: false, compiled: false, editor: false };
-    const options = { renderer: "svg", actions, scaleFactor: 2, downloadFileName: figure.id };
+    const actions = width > 600 && { export: true, source: false, compiled: false, editor: false };
+    const logLevel = 1;  // errors only, or it warns of each band or bound that a panel does not have
+    const options = { renderer: "svg", actions, logLevel, scaleFactor: 2, downloadFileName: figure.id };
     drawn = await vegaEmbed(holder, spec, options);
   }
 

@@ -1,0 +1,64 @@
+"""Axes that are linear or logarithmic, and that can reach below zero either way."""
+
+import math
+from typing import Any, Self
+
+import altair as alt
+import attrs
+import numpy as np
+
+from arena.report.charts.style import NUMBER_FORMAT
+
+LOG_NOTE = " (log scale)"
+
+
+@attrs.frozen
+class Axis:
+    """`kind` is "linear", "log", or "symlog": logarithmic on each side of a linear part at 0."""
+
+    title: str | None
+    kind: str = "linear"
+    ticks: tuple[float, ...] = ()
+    linear_part: float = 1
+    domain: tuple[float, float] | None = None
+    zero: bool = True
+    whole: bool = False  # it counts something, such as rounds
+
+    @classmethod
+    def logarithmic(cls, title: str, values: Any) -> Self:
+        """A true logarithm if all the values are well above zero."""
+        values = np.asarray(values, dtype=float)
+        values = values[np.isfinite(values)]
+        typical = float(np.median(abs(values[values != 0]))) if values.any() else 10.0
+        if values.size and values.min() > typical / 1000:
+            low, high = np.log10([values.min(), values.max()])
+            steps = (1,) if high - low > 1.9 else (1, 2, 5)
+            powers = range(math.floor(low) - 3, math.ceil(high) + 6)  # a bound may lie beyond
+            return cls(title, "log", tuple(step * 10.0**k for k in powers for step in steps))
+        least = round(math.log10(typical)) - 1
+        decades = [10.0**k for k in range(least, least + 12)]
+        return cls(title, "symlog", (*(-d for d in decades[::-1]), 0, *decades), decades[0])
+
+    @property
+    def name(self) -> str:
+        return (self.title or "").removesuffix(LOG_NOTE)
+
+    def x(self, field: str) -> alt.X:
+        return alt.X(f"{field}:Q", scale=self._scale(), axis=self._axis())
+
+    def y(self, field: str, headroom: int = 0) -> alt.Y:
+        """Only one layer may ask for `headroom`, in pixels."""
+        scale = self._scale() | ({"rangeMax": headroom} if headroom else {})
+        return alt.Y(f"{field}:Q", scale=scale, axis=self._axis())
+
+    def _scale(self) -> dict[str, Any]:
+        by_kind = {"linear": {"zero": self.zero}, "symlog": {"constant": self.linear_part}}
+        nice = self.kind == "linear" and not (self.whole or self.domain)
+        domain = {"domain": list(self.domain)} if self.domain else {}
+        return {"type": self.kind, "nice": nice, **by_kind.get(self.kind, {}), **domain}
+
+    def _axis(self) -> dict[str, Any]:
+        axis = {"title": self.title, "format": NUMBER_FORMAT}
+        if self.ticks:
+            return axis | {"values": list(self.ticks), "tickCount": 100}
+        return axis | {"tickCount": 4} | ({"tickMinStep": 1} if self.whole else {})

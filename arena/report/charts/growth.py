@@ -1,0 +1,74 @@
+"""How each learner's worst regret grows with time, on logarithmic axes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from arena.report.charts import lines
+from arena.report.charts.axes import Axis
+from arena.report.charts.lines import Curve
+from arena.report.charts.regret import name_of
+from arena.report.charts.style import Looks
+from arena.tournament.leaderboard import CellRow, Leaderboard
+from arena.tournament.results import Results
+from arena.wording import count
+
+
+def has_horizons(board: Leaderboard) -> bool:
+    return len({cell.rounds for cell in _counted(board)}) > 1
+
+
+def _counted(board: Leaderboard) -> list[CellRow]:
+    """One adversary that only some learners met would make those look worse than the rest."""
+    return [cell for cell in board.cells if cell.ranked]
+
+
+def curves(results: Results, board: Leaderboard) -> list[Curve]:
+    """Over the horizons of the run or, if it has only one, over the rounds of its games."""
+    cells, by_horizon = {cell[:4]: cell for cell in results.cells}, has_horizons(board)
+    regrets: dict[tuple[int, str], dict[str, dict[int, Any]]]
+    regrets = defaultdict(lambda: defaultdict(dict))
+    for row in _counted(board):
+        own, cell = regrets[row.experts, name_of(row)][row.adversary], cells[row[:4]]
+        if by_horizon:
+            own[row.rounds] = row.regret
+        else:
+            means = results.curves(cell)[:, 0].mean(axis=0)
+            own.update(zip(results.checkpoints(cell).tolist(), means, strict=True))
+    drawn = []
+    for (experts, name), by_adversary in sorted(regrets.items(), key=lambda item: item[0][0]):
+        times = sorted(max(by_adversary.values(), key=len))
+        whole = [own for own in by_adversary.values() if own.keys() >= set(times)]
+        worst = np.max([[own[t] for t in times] for own in whole], axis=0)
+        drawn.append(Curve(name, count(experts, "expert"), times, worst))
+    scales = {cell.scale for cell in results.cells if cell.scale}
+    for experts in dict.fromkeys(experts for experts, _ in regrets if experts > 1):
+        beside = [one for one in drawn if one.panel == count(experts, "expert")]
+        drawn += _guides(beside, experts, max(scales) if scales and not board.by_ranks else None)
+    return drawn
+
+
+def _guides(beside: list[Curve], experts: int, scale: float | None) -> Iterator[Curve]:
+    """With no range to say how high they lie, both start from a typical regret."""
+    ends = min(one.x[0] for one in beside), max(one.x[-1] for one in beside)
+    times = np.geomspace(*ends, 20)
+    if scale:
+        heights = {
+            "√(T ln N / 2)": scale * np.sqrt(times * math.log(experts) / 2),
+            "T": scale * times,
+        }
+        heights = {name + f" × {scale:.3g}" * (scale != 1): y for name, y in heights.items()}
+    else:
+        start = np.median([abs(one.y[0]) for one in beside])
+        heights = {"slope ½": start * np.sqrt(times / ends[0]), "slope 1": start * times / ends[0]}
+    for name, y in heights.items():
+        yield Curve(name, beside[0].panel, times, y, is_guide=True)
+
+
+def chart(drawn: list[Curve], looks: Looks, x_title: str) -> Any:
+    y = Axis.logarithmic("worst regret", np.concatenate([one.y for one in drawn]))
+    x = Axis.logarithmic(x_title, np.concatenate([one.x for one in drawn]))
+    return lines.chart(drawn, looks.among(one.name for one in drawn), x, y)

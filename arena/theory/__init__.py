@@ -1,0 +1,28 @@
+"""The theory, by experiment. Each claim is a module, whose `experiment` gives a `Finding`."""
+
+from arena.theory import (
+    coins,
+    convex,
+    doubling,
+    leader,
+    majority,
+    mixture,
+    per_round,
+    rates,
+    scale,
+)
+from arena.theory.laboratory import Laboratory
+
+__all__ = ["CLAIMS", "Laboratory"]
+
+CLAIMS = {
+    "rates": rates,
+    "leader": leader,
+    "per-round": per_round,
+    "doubling": doubling,
+    "scale": scale,
+    "coins": coins,
+    "convex": convex,
+    "majority": majority,
+    "mixture": mixture,
+}

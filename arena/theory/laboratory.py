@@ -1,0 +1,82 @@
+"""What the experiments share: playing the shipped runs, and setting a number beside a theorem's."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import attrs
+
+from arena.game.history import History
+from arena.report.charts import lines, style
+from arena.report.charts.axes import Axis
+from arena.report.charts.lines import Curve
+from arena.report.charts.style import Looks
+from arena.report.exports import Sheet
+from arena.tournament.results import Results
+from arena.tournament.tournament import Tournament
+
+ROUNDING = 1e-9
+
+
+@attrs.frozen
+class Laboratory:
+    folder: Path
+
+    def run(self, name: str) -> Results:
+        """Play tournaments/theory/NAME.toml, or as much of it as the folder does not hold yet."""
+        return Tournament.from_file(f"theory/{name}").run(self.folder / name, workers=1)
+
+
+def histories(results: Results, learner: str) -> list[History]:
+    return [results.history(game) for game in results.games if game.learner == learner]
+
+
+def minimax_rate(experts: int, rounds: Any) -> Any:
+    """√(T ln N / 2)."""
+    return (rounds * math.log(experts) / 2) ** 0.5
+
+
+class Check(NamedTuple):
+    what: str
+    measured: float
+    relation: Literal["≤", "=", "≥"]
+    theory: float
+    interval: float = 0  # half the width at 95%, if the measurement is a mean
+
+    @property
+    def holds(self) -> bool:
+        """A mean may miss by two half-widths, as one of many means would often miss by one."""
+        slack = 2 * self.interval + ROUNDING * max(1, abs(self.theory))
+        above = self.measured - self.theory
+        return bool({"≤": above, "=": abs(above), "≥": -above}[self.relation] <= slack)
+
+    def as_data(self) -> dict[str, Any]:
+        return self._asdict() | {"holds": self.holds}
+
+    def row(self) -> list[str]:
+        measured = _shown(self.measured) + f" ±{self.interval:.3f}" * bool(self.interval)
+        relation = "≈" if self.interval else self.relation
+        return [self.what, measured, relation, _shown(self.theory), "yes" if self.holds else "NO"]
+
+
+def _shown(value: float) -> str:
+    return f"{value:z,.3f}".rstrip("0").removesuffix(".")
+
+
+class Finding(NamedTuple):
+    checks: Sequence[Check]
+    chart: Any
+
+    def sheet(self, title: str) -> Sheet:
+        header = ["", "measured", "", "theory", "holds"]
+        return Sheet(title, header, [check.row() for check in self.checks], "<>>><")
+
+
+def figure(curves: Sequence[Curve], x: Axis, y: Axis, note: str, title: str) -> Any:
+    looks = Looks.of(curve.name for curve in curves if not curve.is_guide)
+    return style.finished(lines.chart(curves, looks, x, y), title, note)
+
+
+def guide(name: str, x: Any, y: Any, panel: str = "") -> Curve:
+    return Curve(name, panel, x, y, is_guide=True)
