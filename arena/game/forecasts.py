@@ -12,6 +12,8 @@ from arena.game.setting import LARGEST
 from arena.native.marks import vectorised
 from arena.native.vectors import Vector, assign, dot, restrict
 
+PREDICTED = -1  # in place of a count of the awake, it leaves predicting to these rules
+
 
 @vectorised
 def _survey(values: Vector) -> tuple[float, float, float]:
@@ -66,6 +68,9 @@ class Forecasting:
     forecasts_record: np.ndarray
     predictions_record: np.ndarray
     outcomes_record: np.ndarray
+    # Each of these two holds one number, where Python can reach it between rounds.
+    resumes: Vector = attrs.Factory(lambda: np.zeros(1))  # 1 if `weights` are already this round's
+    sleeper_total: Vector = attrs.Factory(lambda: np.zeros(0))  # fed to one who always slept
     sleepers: int = 0
     lowest: float = 0.0
     highest: float = 0.0
@@ -86,7 +91,8 @@ class Forecasting:
             assign(self.weights, math.nan)
             assign(self.prediction, math.nan)
             assign(self.losses, math.nan)
-        return len(self.awake) - self.sleepers
+            return 0
+        return PREDICTED if self.resumes[0] else len(self.awake) - self.sleepers
 
     def forecast(self, expert: int) -> Vector:
         size = len(self.prediction)
@@ -107,13 +113,16 @@ class Forecasting:
                 assign(self.forecast(i), self.forecast(lender))
 
     def predict_among(self, learner: Any) -> None:
+        if self.resumes[0]:
+            return
         if self.has_sleep_rule:
             learner.predict_among()
         else:
             learner.predict()
 
     def restrict(self) -> None:
-        restrict(self.weights, self.awake)
+        if not self.resumes[0]:
+            restrict(self.weights, self.awake)
 
     def settle(self, row: int) -> float:
         self.mix()
@@ -122,6 +131,8 @@ class Forecasting:
             self.adversary.outcome()
         given, lowest, highest = _survey(self.outcome)
         if given == 0:
+            if self.categorical and self.has_domain:
+                self.check_forecasts()
             assign(self.losses, math.nan)
             return math.nan
         inside = self.categorical or (self.low <= lowest and highest <= self.high)
@@ -136,8 +147,11 @@ class Forecasting:
         finite = highest <= LARGEST or (highest == math.inf and self.takes_infinity)
         if given < len(self.feed) or lowest < -LARGEST or not finite:
             raise BrokenRule("feed")
+        floor = lowest if self.gradient else self.fed_low
+        if len(self.sleeper_total):
+            charge = dot(self.weights, self.feed) if self.gradient else self.paid[0]
+            self.sleeper_total[0] += (charge - floor) / self.fed_width if self.fed_width else charge
         if self.fed_width:
-            floor = lowest if self.gradient else self.fed_low
             if (
                 lowest < floor - 1e-9 * self.fed_width
                 or highest > floor + 1.000001 * self.fed_width
@@ -161,13 +175,26 @@ class Forecasting:
                     mean += self.weights[i] * self.forecasts[i * size + k]
                 self.prediction[k] = min(max(mean, self.lowest), self.highest)
 
-    def score(self) -> None:
+    def accepts(self) -> bool:
         self.turn[0] = LOSS
-        if self.has_domain:
-            self.loss.accepts()
-            if not _all(self.accepted):
-                self.turn[0] = ADVERSARY
-                raise BrokenRule("domain")
+        self.loss.accepts()
+        self.turn[0] = ADVERSARY
+        return _all(self.accepted)
+
+    def check_forecasts(self) -> None:
+        """Before the outcome is known, refuse forecasts that fit neither of the first categories."""
+        fit = False
+        for category in range(2):
+            assign(self.outcome, float(category))
+            fit = fit or self.accepts()
+        assign(self.outcome, math.nan)
+        if not fit:
+            raise BrokenRule("domain")
+
+    def score(self) -> None:
+        if self.has_domain and not self.accepts():
+            raise BrokenRule("domain")
+        self.turn[0] = LOSS
         self.loss.value()
         given, lowest, _ = _survey(self.losses)
         if not (given == len(self.losses) and lowest > -math.inf and self.paid[0] > -math.inf):

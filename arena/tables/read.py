@@ -34,13 +34,15 @@ def read_table(
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool | None = True,
+    keep_derived: bool = False,
 ) -> Table:
     """Read a CSV, TSV or Excel file with a row for each round and a column for each expert.
 
     `target`, `time`, `ignore` and `experts` name columns. `decimal` is "." or ",", `dates` is
     "day-first" or "month-first", and `order` is "oldest-first" or "newest-first". With
-    `header=None` the row of names is optional. What is not given is worked out from the file
-    and told in `notes`; what stays in doubt raises `BadInput`.
+    `header=None` the row of names is optional. `keep_derived` keeps the rows and columns that only
+    their numbers make look like totals, means or counts. What is not given is worked out from the
+    file and told in `notes`; what stays in doubt raises `BadInput`.
     """
     path = os.fspath(path)
     decimal = _one_of("decimal", {"point": ".", "comma": ","}.get(decimal or "", decimal), ".", ",")
@@ -79,10 +81,10 @@ def read_table(
         Parsed(group, *parse_columns([grid.columns[c] for c in group], len(grid.lines), decimal))
         for group in groups
     ]
-    rows = find_rounds(grid, clock, parts, target_at, notes)
+    rows = find_rounds(grid, clock, parts, target_at, notes, keep_derived)
     outcomes = None if target_at is None else columns.read_target(grid, parts[2], rows, decimal)
     kept, values = find_experts(grid, parts[:2], rows, chosen, first, has_header, decimal, skipped)
-    if not chosen and has_header:
+    if has_header and not (chosen or keep_derived):
         kept, values = without_derived(grid, kept, values, outcomes, first, skipped, notes)
     columns.check_distinct(grid, kept)
     notes += _column_notes(grid, clock, skipped, decimal)

@@ -25,7 +25,12 @@ class Parsed:
 
 
 def find_rounds(
-    grid: Grid, time: Time, parts: Sequence[Parsed], target: int | None, notes: list[str]
+    grid: Grid,
+    time: Time,
+    parts: Sequence[Parsed],
+    target: int | None,
+    notes: list[str],
+    keep_derived: bool = False,
 ) -> np.ndarray:
     """The indices of the rows that are rounds. A row with a valid time always is one."""
     is_round = np.ones(len(grid.lines), bool)
@@ -45,7 +50,8 @@ def find_rounds(
         totals = _labelled_totals(grid, time, parts, is_round, timed, target)
         is_round &= ~totals
         last = np.flatnonzero(is_round)[-1:]
-        if last.size and not timed[last[0]] and _sums_up(grid, time, parts, is_round, notes):
+        could_sum_up = last.size and not (timed[last[0]] or keep_derived)
+        if could_sum_up and _sums_up(grid, time, parts, is_round, notes):
             totals[last], is_round[last] = True, False
         for skipped, what in ((remarks, "text, not numbers"), (totals, "a total or an average")):
             if skipped.any():

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
+from arena.tables.sheet import Sheet
 from arena.tables.texts import Texts
 
 
@@ -39,6 +41,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def as_forecasts(self, loss: Any, classes: Sequence[str] | None = None) -> Sheet:
+        """The rounds of a game under `loss`, with columns named `expert:outcome` as vectors."""
+        target = np.full(len(self), np.nan) if self.target is None else self.target
+        return Sheet.of(self.names, self.values, target, loss, self.place, classes)
 
     def place(self, index: int, column: str | int | None = None) -> str:
         """Where round `index` (from 0) is in the file. `column` is a name or an expert's index."""

@@ -1,11 +1,12 @@
 """Write a CSV file that is safe to open in a spreadsheet."""
 
+import contextlib
 import csv
 import io
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -38,7 +39,11 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any]) -> Non
 
     Floats read back exactly, and NaN is written as a blank.
     """
-    blocks = _blocks(columns)
+    replace_file(path, _blocks(columns))
+
+
+def replace_file(path: str | os.PathLike[str], blocks: Iterable[bytes]) -> None:
+    """Write a file whole or not at all, and so that it outlasts a power cut."""
     try:
         if Path(path).exists() and not Path(path).is_file():  # a pipe cannot be replaced
             with Path(path).open("wb") as file:
@@ -51,7 +56,7 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any]) -> Non
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _replace(path: Path, blocks: Iterator[bytes]) -> None:
+def _replace(path: Path, blocks: Iterable[bytes]) -> None:
     draft = path.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
@@ -63,6 +68,12 @@ def _replace(path: Path, blocks: Iterator[bytes]) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):  # not every system can sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _blocks(columns: Mapping[str, Any]) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 import pytest
 
 from arena.errors import BadInput
+from arena.tables import read_table
 
 DATED = "date,a,b\n2024-01-01,1,5\n2024-01-02,4,3\n2024-01-04,2,2\n"
 PLAIN = "a,b\n1,5\n4,3\n2,2\n"
@@ -41,3 +42,8 @@ def test_a_short_row_is_told_and_a_long_one_refused(read):
     assert "end of row 5 as blank" in " ".join(read(DATED + "2024-01-05,1\n").notes)
     with pytest.raises(BadInput, match="row 5 has 4 cells"):
         read(DATED + "2024-01-05,1,5,2\n")
+
+
+def test_a_matrix_can_keep_a_last_row_that_happens_to_be_a_sum(tmp_path):
+    (tmp_path / "payoffs.csv").write_text("1,0\n0,1\n2,3\n3,4\n")
+    assert len(read_table(tmp_path / "payoffs.csv", header=None, keep_derived=True)) == 4

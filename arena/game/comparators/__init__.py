@@ -53,7 +53,8 @@ def find_best(history: "History", comparator: Comparator) -> Best | None:
 
     from arena.game.comparators.combinations import best_combination
 
-    best = best_combination(loss, forecasts, history.outcomes[rows], losses, name == "linear")
+    leader = int(losses.sum(axis=0).argmin())
+    best = best_combination(loss, forecasts, history.outcomes[rows], leader, name == "linear")
     if best is None:
         return None
     weights = np.zeros(history.experts)

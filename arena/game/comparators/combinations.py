@@ -19,9 +19,9 @@ MOST_EXPERTS = 2000  # the solvers take time N³
 
 
 def best_combination(
-    player: Player, forecasts: np.ndarray, outcomes: np.ndarray, losses: np.ndarray, linear: bool
+    player: Player, forecasts: np.ndarray, outcomes: np.ndarray, leader: int, linear: bool = False
 ) -> Best | None:
-    """None unless the loss is convex and scores the weighted mean of the forecasts."""
+    """None unless the loss is convex and scores a weighted mean. `leader` is the best expert."""
     loss = player.build(dimension=forecasts[0, 0].size)
     if player.has("combine") or not getattr(loss, "convex", True):
         return None
@@ -35,7 +35,6 @@ def best_combination(
             if linear and not _takes_any_forecast(loss, forecasts[0, 0], outcomes[0]):
                 return None
             objective = Objective(loss, forecasts, outcomes)
-            leader = losses.sum(axis=0).argmin()
             objective.offer(np.eye(1, objective.experts, leader)[0])
             mixture = _minimise(objective)
             best = _best_linear(objective, mixture) if linear else mixture

@@ -9,7 +9,7 @@ from arena.native.vectors import Vector
 
 
 def descend(objective: Objective) -> None:
-    """Improve on uniform weights until they are proved best, or the loss turns out to have kinks."""
+    """Improve on uniform weights until they are proved best, or the loss shows kinks."""
     weights = np.full(objective.experts, 1 / objective.experts)
     total = objective.offer(weights)
     for _ in range(40):

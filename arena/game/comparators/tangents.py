@@ -91,14 +91,17 @@ class _Programme:
             lambda rows: np.einsum("kt,ktd,kte->tde", pull[:, rows], *[offsets[:, rows]] * 2),
         )
         hessian += np.diag(excess / weights + 1e-15 * hessian.diagonal())
-        system = np.block([[hessian, np.ones((size, 1))], [np.ones(size), 0.0]])
+        border = np.sqrt(hessian.diagonal().min() / hessian.diagonal())  # evens out the scales
+        even = np.outer(border, border) * hessian / hessian.diagonal().min()
+        system = np.block([[even, border[:, None]], [border, 0.0]])
         residual = gradient - excess - (gradient - excess) @ weights
 
         def direction(for_weights: Vector, for_shares: np.ndarray) -> tuple[np.ndarray, ...]:
             """The move that brings weights × excess and shares × slacks to these targets."""
             push, lift = for_shares / slacks - shares, for_weights / weights - excess
             force = objective.by_expert(np.einsum("kt,ktd->td", push, offsets))
-            move = np.linalg.solve(system, np.append(lift - residual - force, 0.0))[:size]
+            wanted = border * (lift - residual - force) / hessian.diagonal().min()
+            move = border * np.linalg.solve(system, np.append(wanted, 0.0))[:size]
             slide = np.einsum("ktd,td->kt", offsets, objective.mix(move))
             slack_move = push.sum(axis=0) / stiffness - slide
             return move, lift - excess / weights * move, push - pull * slack_move, slack_move

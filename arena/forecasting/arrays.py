@@ -1,0 +1,110 @@
+"""Forecasts and outcomes as callers hold them: lists, arrays, dictionaries, pandas and polars."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from arena.errors import BadInput
+
+
+def as_floats(given: Any, what: str = "an outcome") -> np.ndarray:
+    """A new array. None, a masked value and a frame's missing value all become NaN."""
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise BadInput(f"{what} must have rows of one length") from None
+    if array.dtype.kind not in "biuf":
+        cells = [_as_float(cell, what) for cell in array.flat]
+        array = np.reshape(cells, array.shape)
+    array = np.array(array, float, order="C")
+    if hasattr(given, "filled"):
+        array[np.ma.getmaskarray(given)] = math.nan
+    return array
+
+
+def _as_float(cell: Any, what: str) -> float:
+    if _is_missing(cell):
+        return math.nan
+    if not isinstance(cell, numbers.Number | np.bool_) or isinstance(cell, complex):
+        raise BadInput(f"{what} must be numbers or blank, not {str(cell)[:40]!r}")
+    return float(cell)  # type: ignore[arg-type]
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or type(cell).__name__ == "NAType"
+
+
+def named_forecasts(
+    given: Any, known: Sequence[str], shape: tuple[int, ...] | None
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """One round's names and forecasts. Experts that are given by position are named 0, 1, …"""
+    if hasattr(given, "items"):
+        pairs = list(given.items())
+        names, cells = tuple(str(name) for name, _ in pairs), [cell for _, cell in pairs]
+    elif hasattr(given, "__len__") and not isinstance(given, str | set):
+        names, cells = tuple(map(str, range(len(given)))), list(given)
+        if known and names != tuple(known):
+            raise BadInput(f"give the forecasts by name, as in {{{known[0]!r}: 1.5}}")
+    else:
+        raise BadInput(f"give the forecasts by name, as in {{'gam': 1.5}}, not as {given!r:.40}")
+    if not (names or known):
+        raise BadInput("the first round must name at least one expert")
+    if shape is None:
+        shape = max(map(np.shape, cells), key=len)
+    if shape:
+        cells = [np.full(shape, math.nan) if _is_blank(cell) else cell for cell in cells]
+    values = as_floats(cells, "forecasts") if cells else np.empty((0, *shape))
+    if values.shape[1:] != shape or len(shape) > 1 or 0 in shape:
+        wanted = f"{shape[0]} numbers" if len(shape) == 1 else "one number"
+        raise BadInput(f"each forecast must be {wanted} here, not of shape {values.shape[1:]}")
+    return names, values
+
+
+def _is_blank(cell: Any) -> bool:
+    return _is_missing(cell) or (isinstance(cell, float) and cell != cell)
+
+
+def table_of(forecasts: Any) -> tuple[tuple[str, ...] | None, np.ndarray]:
+    """The experts' names, if they have any, and the forecasts with a row for each round."""
+    columns = forecasts.keys() if isinstance(forecasts, dict) else getattr(forecasts, "columns", [])
+    columns = list(columns)
+    if len(set(columns)) < len(columns):
+        raise BadInput("two columns of forecasts have the same name")
+    if columns:
+        read = [as_floats(forecasts[name], f"the forecasts in column {name}") for name in columns]
+        if len({column.shape for column in read}) > 1 or not read[0].ndim:
+            raise BadInput("each column of forecasts must have one entry for every round")
+        table = np.stack(read, axis=1)
+    else:
+        table = as_floats(forecasts, "forecasts")
+    if table.ndim not in (2, 3) or not table.size:
+        raise BadInput(
+            "forecasts must have the shape (rounds, experts), or (rounds, experts, d) for vectors, "
+            f"not {table.shape}"
+        )
+    return tuple(map(str, columns)) or None, table
+
+
+def aligned(outcomes: Any, forecasts: Any) -> Any:
+    """Rows go by position, so refuse pandas objects whose labels say that is wrong."""
+    ours, theirs = (getattr(each, "index", None) for each in (outcomes, forecasts))
+    if hasattr(ours, "equals") and hasattr(theirs, "equals"):
+        ours, theirs = outcomes.index, forecasts.index
+        if len(ours) == len(theirs) and not ours.equals(theirs) and ours.isin(theirs).any():
+            raise BadInput(
+                "the forecasts and the outcomes have different indexes. Align them, as with "
+                "outcomes.reindex(forecasts.index), or pass outcomes.to_numpy()."
+            )
+    return outcomes
+
+
+def labels_or_floats(outcomes: Any) -> np.ndarray:
+    """Text if any outcome is text, with "" for a blank."""
+    array = np.asarray(outcomes)
+    if array.dtype.kind in "OU" and any(isinstance(cell, str) for cell in array.flat):
+        cells = np.asarray(outcomes, object).flat
+        return np.array(["" if _is_blank(cell) else str(cell) for cell in cells])
+    return as_floats(outcomes, "outcomes")

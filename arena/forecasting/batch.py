@@ -1,0 +1,105 @@
+"""`arena.forecast`: combine a whole table of forecasts at once."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput
+from arena.forecasting.arrays import aligned, labels_or_floats, table_of
+from arena.forecasting.mixer import Mixer, is_blank
+from arena.forecasting.recipe import DEFAULT_LEARNER, DEFAULT_LOSS, Recipe
+from arena.game.bounds import Guarantee
+from arena.game.game import Record
+from arena.game.history import History
+from arena.game.setting import Range
+from arena.players.registry import PlayerLike, Registry
+from arena.tables.sheet import Sheet
+from arena.wording import count
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Run(History):
+    """The history of a learner on real forecasts."""
+
+    classes: tuple[str, ...] = ()  # what the probabilities are of, if the columns named that
+
+    @classmethod
+    def of(cls, mixer: Mixer, sheet: Sheet, record: Record, from_start: bool = True) -> "Run":
+        run = cls(
+            learner=mixer.recipe.learner.label,
+            adversary="the forecasts",
+            setting=mixer.recipe.setting,
+            seed=mixer.recipe.seed,
+            expert_names=sheet.names or None,
+            classes=sheet.classes,
+            forecasts=sheet.forecasts,
+            outcomes=sheet.outcomes,
+            **record,
+        )
+        if not from_start:
+            return run
+        learner, name = mixer.fresh_learner(), str(mixer.recipe.learner)
+        guarantee = Guarantee.of(learner, name, run.setting, mixer.loss, is_dealt=True)
+        return attrs.evolve(run, guarantee=guarantee)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        assert self.predictions is not None
+        silent = np.flatnonzero(is_blank(self.predictions))
+        if not len(silent):
+            return ()
+        return (
+            f"Every expert is asleep in {count(len(silent), 'round')}, first in round "
+            f"{silent[0] + 1:,}: no forecast is made there.",
+        )
+
+
+def forecast(
+    forecasts: Any,
+    outcomes: Any = None,
+    learner: PlayerLike = DEFAULT_LEARNER,
+    loss: PlayerLike = DEFAULT_LOSS,
+    gradient: bool | None = None,
+    outcome_range: Range | None = None,
+    *,
+    seed: int = 0,
+    plugins: Iterable[str | Path] = (),
+) -> Run:
+    """Combine the experts' forecasts, learning from each outcome before the next round.
+
+    `forecasts` has a row for each round and a column for each expert: an array, a pandas or polars
+    frame, or a dictionary of columns. NaN is a blank: an expert asleep, or an outcome that is not
+    known. The learner is fed the loss's gradient, if it has one, unless `gradient` is False.
+    """
+    recipe = Recipe.of(Registry(plugins), learner, loss, gradient, outcome_range, seed)
+    sheet = _sheet(recipe, forecasts, outcomes)
+    rounds, experts, *shape = sheet.forecasts.shape
+    names = sheet.names or tuple(map(str, range(experts)))
+    mixer = Mixer(recipe, names, (tuple(shape), sheet.outcomes.shape[1:]), rounds)
+    return Run.of(mixer, sheet, mixer.play(sheet.forecasts, sheet.outcomes, _round))
+
+
+def _round(row: int) -> str:
+    return f"round {row + 1:,}"
+
+
+def _sheet(recipe: Recipe, forecasts: Any, outcomes: Any) -> Sheet:
+    names, table = table_of(forecasts)
+    if not recipe.needs_outcome:
+        return Sheet(names or (), table, recipe.no_outcomes(len(table)))
+    if outcomes is None:
+        raise BadInput(f"the loss {recipe.loss} needs outcomes: give NaN for one that is not known")
+    target = labels_or_floats(aligned(outcomes, forecasts))
+    if table.ndim == 2 and target.shape[1:] == (1,):  # a frame of one column
+        target = target[:, 0]
+    sheet = Sheet.of(names or (), table, target, recipe.loss.cls, _round)
+    shape = (len(table), *recipe.shapes(sheet.forecasts.shape[2:])[1])
+    if sheet.outcomes.shape != shape:
+        raise BadInput(
+            f"there are {count(len(table), 'round')} of forecasts, so the outcomes must have the "
+            f"shape {shape}, not {sheet.outcomes.shape}. Give NaN for one that is not known."
+        )
+    return sheet

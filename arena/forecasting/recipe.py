@@ -1,0 +1,88 @@
+"""How forecasts are to be combined: the learner, the loss, and what the learner is fed."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput
+from arena.game.dealing import Shapes
+from arena.game.setting import MOST_SEED, Range, Setting, whole_number
+from arena.players.player import Player, parameters_of
+from arena.players.registry import PlayerLike, Registry
+
+DEFAULT_LEARNER, DEFAULT_LOSS = "mlpoly", "square"
+
+
+@attrs.frozen
+class Recipe:
+    learner: Player
+    setting: Setting
+    seed: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        registry: Registry,
+        learner: PlayerLike,
+        loss: PlayerLike,
+        gradient: bool | None = None,
+        outcome_range: Range | None = None,
+        seed: int = 0,
+    ) -> "Recipe":
+        if gradient not in (None, True, False):
+            raise BadInput(f"gradient must be True or False, not {gradient!r}")
+        scorer = registry.player("loss", loss)
+        gradient = scorer.has("gradient") if gradient is None else bool(gradient)
+        setting = Setting(loss=scorer, gradient=gradient, outcome_range=outcome_range)
+        seed = whole_number("seed", seed, 0, MOST_SEED)
+        return cls(registry.player("learner", learner), setting, seed)
+
+    @property
+    def loss(self) -> Player:
+        assert self.setting.loss
+        return self.setting.loss
+
+    @property
+    def is_categorical(self) -> bool:
+        return getattr(self.loss.cls, "categorical", False)
+
+    @property
+    def needs_outcome(self) -> bool:
+        return getattr(self.loss.cls, "needs_outcome", True)
+
+    def no_outcomes(self, rounds: int) -> np.ndarray:
+        """For a loss that needs none: any number in the range, so that each round is scored."""
+        return np.full(rounds, (self.setting.outcome_range or (0.0,))[0])
+
+    def shapes(self, forecast: tuple[int, ...]) -> Shapes:
+        """An outcome is like a forecast, unless it is a category."""
+        return forecast, () if self.is_categorical or not self.needs_outcome else forecast
+
+    def as_data(self) -> dict[str, Any]:
+        """The arguments of `of`."""
+        return {
+            "learner": self.learner.label,
+            "loss": self.loss.label,
+            "gradient": self.setting.gradient,
+            "outcome_range": self.setting.outcome_range,
+            "seed": self.seed,
+        }
+
+    def check_is(self, saved: "Recipe", path: object) -> None:
+        """Refuse to go on from a state that was made in another way."""
+        for name, value in self._essence().items():
+            if value != saved._essence()[name]:
+                raise BadInput(
+                    f"{path} was made with {name} {saved.as_data()[name]}, not "
+                    f"{self.as_data()[name]}. Keep to that, or start another state."
+                )
+
+    def _essence(self) -> dict[str, Any]:
+        return self.as_data() | {"learner": _essence(self.learner), "loss": _essence(self.loss)}
+
+
+def _essence(player: Player) -> object:
+    """The same however the name was spelt."""
+    defaults = {name: p.default for name, p in parameters_of(player.cls, player.kind).items()}
+    return player.cls, defaults | dict(player.parameters)

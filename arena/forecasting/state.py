@@ -1,0 +1,104 @@
+"""The state file: versioned JSON that appears whole or not at all."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from arena.errors import BadInput
+from arena.forecasting.recipe import Recipe
+from arena.players.registry import PlayerLike, Registry
+from arena.tables.write import replace_file
+from arena.wording import fold
+
+FORMAT, VERSION = "arena-forecaster", 1
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def write(path: PathLike, data: dict[str, Any]) -> None:
+    whole = {"format": FORMAT, "version": VERSION, "checksum": _checksum(data), **data}
+    lines = [f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in whole.items()]
+    replace_file(path, [("{\n" + ",\n".join(lines) + "\n}\n").encode()])
+
+
+def read(path: PathLike) -> dict[str, Any]:
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict) or data.pop("format", None) != FORMAT:
+        raise BadInput(
+            f"{path} is not a forecaster's state, or is damaged. Restore it from a copy, or name a "
+            "file that does not exist yet."
+        )
+    if (version := data.pop("version", None)) != VERSION:
+        raise BadInput(
+            f"{path} has version {version} of the state's format, and this arena reads version "
+            f"{VERSION}. Upgrade arena."
+        )
+    if data.pop("checksum", None) != _checksum(data):
+        raise BadInput(
+            f"{path} was edited or damaged after arena wrote it. Restore it from a copy."
+        )
+    return data
+
+
+def is_of_a_job(path: PathLike) -> bool:
+    """Whether the file also remembers a table's rows, which a `Forecaster` would not keep."""
+    try:
+        return Path(path).is_file() and "ledger" in read(path)
+    except BadInput:
+        return False
+
+
+def recipe_from(
+    saved: dict[str, Any],
+    registry: Registry,
+    learner: PlayerLike | None = None,
+    loss: PlayerLike | None = None,
+) -> Recipe:
+    """A state only names its players. They come from the registry, or from the caller."""
+    players: dict[str, Any] = {}
+    for kind, given in (("learner", learner), ("loss", loss)):
+        try:
+            players[kind] = registry.player(kind, given or str(saved[kind]))
+        except BadInput as error:
+            raise BadInput(f"{error}\nIf {saved[kind]} is your own, load its plugin.") from None
+        if given and fold(players[kind].label) != fold(saved[kind]):
+            raise BadInput(f"it was made with {kind} {saved[kind]}, not {players[kind].label}")
+    return Recipe.of(registry, **saved | players)
+
+
+@contextlib.contextmanager
+def opening(path: PathLike) -> Iterator[None]:
+    """Turn whatever is wrong with a state's contents into one message."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"cannot open {path}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise BadInput(f"cannot open {path}: it is damaged ({error!r})") from None
+
+
+@contextlib.contextmanager
+def locked(path: PathLike, patience: float = 600.0) -> Iterator[None]:
+    """Jobs on one state take turns. The system frees the lock of a job that is killed."""
+    import filelock
+
+    real = Path(path).resolve()
+    if not real.parent.is_dir():
+        raise BadInput(f"cannot write {path}: there is no folder {real.parent}")
+    try:
+        with filelock.FileLock(real.with_name(f".{real.name}.lock"), timeout=patience):
+            yield
+    except filelock.Timeout:
+        raise BadInput(f"another job has been using {path} for {patience:g} s") from None

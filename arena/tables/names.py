@@ -1,0 +1,25 @@
+"""Experts are matched by name, whatever its letter case."""
+
+from collections.abc import Iterable, Sequence
+
+from arena.errors import BadInput
+
+
+def folded(name: object) -> str:
+    return " ".join(str(name).split()).casefold()
+
+
+def seat_by_name(known: Sequence[str], given: Iterable[object]) -> tuple[list[int], list[str]]:
+    """The index of each given name once the new ones follow the known, and the new ones."""
+    places = {folded(name): index for index, name in enumerate(known)}
+    seats: dict[int, object] = {}
+    new = []
+    for name in given:
+        if folded(name) not in places:
+            places[folded(name)] = len(places)
+            new.append(str(name))
+        seat = places[folded(name)]
+        if seat in seats:
+            raise BadInput(f"{seats[seat]!r} and {name!r} are one name: letter case does not count")
+        seats[seat] = name
+    return list(seats), new

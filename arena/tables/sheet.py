@@ -1,0 +1,102 @@
+"""Named columns as rounds of forecasts. Columns named `expert:outcome` hold probabilities."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from arena.errors import BadInput
+from arena.tables.names import folded, seat_by_name
+
+
+@attrs.frozen(eq=False)
+class Sheet:
+    names: tuple[str, ...]
+    forecasts: np.ndarray  # (T, N), or (T, N, d) with a probability for each of d classes
+    outcomes: np.ndarray
+    classes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        values: np.ndarray,
+        target: np.ndarray,
+        loss: Any,
+        place: Callable[[int], str],
+        classes: Sequence[str] | None = None,
+    ) -> "Sheet":
+        """`classes` are those of earlier rounds, in their order, if there were any rounds."""
+        parts = [[part.strip() for part in name.rpartition(":")[::2]] for name in names]
+        is_text, is_categorical = target.dtype.kind == "U", getattr(loss, "categorical", False)
+        if classes is None:
+            classes = _distinct([part[1] for part in parts])
+            is_split = values.ndim == 2 and all(map(all, parts)) and len(classes) > 1
+            if not (is_split and (is_text or is_categorical or _are_classes(target, classes))):
+                classes = ()
+        if not classes:
+            if is_text:
+                row = int((target != "").argmax())
+                odd = next((n for n, part in zip(names, parts, strict=True) if not all(part)), "")
+                raise BadInput(
+                    f"in {place(row)}, the outcome {str(target[row])!r} is not a number. For such "
+                    f"outcomes, name every column as in expert:{target[row]}"
+                    + f", unlike {odd}"
+                    * bool(odd)
+                )
+            return cls(tuple(names), values, target)
+        experts = _distinct([part[0] for part in parts])
+        columns = _columns(names, parts, experts, classes)
+        indices = _indices(target, classes)
+        if (unknown := indices < 0).any():
+            raise BadInput(
+                f"in {place(int(unknown.argmax()))}, the outcome {target[unknown.argmax()]} is "
+                f"none of those that the columns name: {', '.join(classes)}"
+            )
+        if not is_categorical:
+            hits = indices[:, None] == np.arange(len(classes))
+            indices = np.where(np.isnan(indices)[:, None], math.nan, hits)
+        return cls(experts, np.ascontiguousarray(values[:, columns]), indices, tuple(classes))
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(folded(name), name)
+    return tuple(first.values())
+
+
+def _columns(
+    names: Sequence[str], parts: list[list[str]], experts: Sequence[str], classes: Sequence[str]
+) -> np.ndarray:
+    """For each expert and class, its column."""
+    wanted = [f"{expert}:{label}" for expert in experts for label in classes]
+    seats, strays = seat_by_name(wanted, map(":".join, parts))
+    if strays:
+        stray = names[seats.index(len(wanted))]
+        raise BadInput(f"the column {stray} names none of the outcomes {', '.join(classes)}")
+    if missing := set(range(len(wanted))) - set(seats):
+        raise BadInput(
+            f"there is no column {wanted[min(missing)]}. Each expert needs one for every outcome."
+        )
+    return np.argsort(seats).reshape(len(experts), len(classes))
+
+
+def _indices(target: np.ndarray, classes: Sequence[str]) -> np.ndarray:
+    """Each outcome's index among the classes: NaN for a blank, and −1 for none of them."""
+    known: dict[str, float] = {"": math.nan, "nan": math.nan}
+    for index, label in enumerate(classes):
+        known[folded(label)] = index
+        with contextlib.suppress(ValueError):
+            known[str(float(label))] = index
+    labels, which = np.unique(target, return_inverse=True)
+    return np.array([known.get(folded(label), -1) for label in labels], float)[which]
+
+
+def _are_classes(target: np.ndarray, classes: Sequence[str]) -> bool:
+    """Else the colons belong to ordinary names, such as gam:v2."""
+    indices = _indices(target, classes)
+    return bool((indices >= 0).any() and not (indices < 0).any())
