@@ -105,4 +105,5 @@ def _advice(trial: "Trial") -> str | None:
     if outcome.status == "passed":
         return f"@arena.compiled would work: put it above {player.cls.__name__} to play faster."
     reason = outcome.detail.removeprefix(f"{player} cannot be compiled: ")
+    reason = reason.partition("\nReplay it: arena.testing")[0]  # this is no check to ask for
     return f"It plays as plain Python. @arena.compiled would not work: {reason}"

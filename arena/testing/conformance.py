@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from arena.errors import BadInput
-from arena.game.setting import MOST_EXPERTS, whole_number
+from arena.game.setting import whole_number
 from arena.players.registry import PlayerLike, Registry
 from arena.testing.checks import adversaries, bounds, conduct, learners, losses, native
 from arena.testing.targets import kinds_of
@@ -57,7 +57,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
 }
 Names = str | Iterable[str]
 Plugins = Iterable[str | Path]
-_MOST_EFFORT = 1000
+_MOST_EFFORT = _MOST_EXPERTS = 1000
 
 
 def check_learner(
@@ -151,7 +151,7 @@ def open_trial(
     if not (isinstance(effort, int | float) and 0 < effort <= _MOST_EFFORT):
         raise BadInput(f"effort must be above 0 and at most {_MOST_EFFORT:,}, not {effort!r}")
     if experts is not None:
-        experts = whole_number("experts", experts, 1, MOST_EXPERTS)
+        experts = whole_number("experts", experts, 1, _MOST_EXPERTS)
     under = registry.player("loss", loss) if loss else None
     return Trial(registry.player(kind, player), registry, effort, experts, under)
 

@@ -1,6 +1,7 @@
-"""Writes a game as a line of Python that plays it again."""
+"""Writes a game, or a check, as a line of Python that runs it again."""
 
 import contextlib
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.players.specs import parse_spec
 from arena.testing.rematch import given_losses
+
+if TYPE_CHECKING:
+    from arena.testing.trial import Trial
 
 _LONGEST_LOOP = 10
 
@@ -26,9 +30,23 @@ def replay_line(match: Match, registry: Registry) -> str:
     arguments += [f"loss_range={setting.loss_range}"] * (setting.loss_range != (0, 1))
     if setting.loss:
         arguments.append(f"loss={_player(setting.loss, registry)}")
-    if registry.files:
-        arguments.append(f"plugins={[file.path for file in registry.files]}")
-    return f"arena.play({', '.join(arguments)})"
+    return _call("arena.play", arguments, registry)
+
+
+def check_line(trial: "Trial", check: str) -> str:
+    """Checks play the same games every time, so running one again is a replay."""
+    arguments = [_player(trial.player, trial.registry), f"only={check!r}"]
+    arguments += [f"effort={trial.effort}"] * (trial.effort != 1)
+    if trial.experts and trial.player.kind != "loss":
+        arguments.append(f"experts={trial.experts}")
+    if trial.loss and trial.player.kind == "adversary":
+        arguments.append(f"loss={_player(trial.loss, trial.registry)}")
+    return _call(f"arena.testing.check_{trial.player.kind}", arguments, trial.registry)
+
+
+def _call(function: str, arguments: list[str], registry: Registry) -> str:
+    files = [file.path for file in registry.files]
+    return f"{function}({', '.join(arguments + [f'plugins={files}'] * bool(files))})"
 
 
 def _player(player: Player, registry: Registry) -> str:

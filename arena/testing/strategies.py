@@ -46,8 +46,9 @@ def loss_sequences(
     """
     width, length = (size if isinstance(size, int) else draw(size) for size in (experts, rounds))
     cells = draw(st.sampled_from(_ALPHABETS))
+    drawn = min(width, 20)  # a wider row repeats, or it would be too much for hypothesis
     rows = st.one_of(
-        st.lists(cells, min_size=width, max_size=width),
+        st.lists(cells, min_size=drawn, max_size=drawn).map(lambda row: np.resize(row, width)),
         cells.map(lambda loss: [loss] * width),
         cells.map(lambda loss: [loss] * (width - 1) + [abs(loss - 2**-40)]),
         st.integers(0, width - 1).map(lambda spared: [i != spared for i in range(width)]),

@@ -11,7 +11,7 @@ from arena.game.game import Options
 from arena.game.match import Match
 from arena.players.player import Player
 from arena.players.registry import Registry
-from arena.testing.replay import replay_line
+from arena.testing.replay import check_line, replay_line
 from arena.testing.shrink import shrink
 from arena.testing.timer import Timer
 from arena.wording import count
@@ -24,6 +24,10 @@ PLAIN = Options(native=dict.fromkeys(("learner", "adversary", "loss"), False))
 
 class Failed(Exception):
     """What is wrong, and what to do about it."""
+
+
+class FailedInPlay(Failed):
+    """A fault that playing the game shows, with no check around it."""
 
 
 class Skipped(Exception):
@@ -78,8 +82,11 @@ class Trial:
                 return Outcome(name_of(check), "passed", check(self))
         except Skipped as reason:
             return Outcome(name_of(check), "skipped", str(reason))
-        except (Failed, Forfeit) as fault:
+        except (FailedInPlay, Forfeit) as fault:
             return Outcome(name_of(check), "failed", str(fault))
+        except Failed as fault:
+            line = check_line(self, name_of(check))
+            return Outcome(name_of(check), "failed", f"{fault}\nReplay it: {line}")
 
     def after(self, *checks: Check) -> None:
         """Skip the present check if one of these fails, so that a fault is reported once."""
@@ -117,7 +124,11 @@ class Trial:
         line = replay_line(shrink(match, fails), self.registry)
         if isinstance(fault, BadInput):
             advice = "To sit out a game of this size, raise arena.Unfit(reason)."
-        return Failed("\n".join(filter(None, [str(fault), advice, f"Replay it: {line}"])))
+        message = f"{fault}\n{advice}".strip()
+        if type(fault) is Failed:
+            return Failed(f"{message}\nThe game: {line}")
+        line += ".bound" * (isinstance(fault, Forfeit) and " bound(" in str(fault))
+        return FailedInPlay(f"{message}\nReplay it: {line}")
 
 
 def _fault(probe: Probe, match: Match) -> Exception | None:

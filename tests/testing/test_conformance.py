@@ -337,7 +337,7 @@ class Boundless:
         return -math.log(prediction)
 
 
-@fails("loss", "legal", r"gradient\(\(0, 0, 0\), \(0, 0, 0\)\) fails.*shape \(3,\)")
+@fails("loss", "legal", r"in gradient\(\(0, 0, 0\), \(0, 0, 0\)\), it .*shape \(3,\)")
 class Collapsed:
     def value(self, prediction: np.ndarray, outcome):
         return np.sum((prediction - outcome) ** 2)
@@ -430,13 +430,20 @@ def test_a_check_that_could_not_run_for_a_fault_does_not_pass_silently():
         check_learner(Heavy, only="ties")
 
 
-def test_the_line_in_a_failure_replays_it():
+@pytest.mark.parametrize(
+    ("cls", "check", "raised"),
+    [
+        (Negative, "legal", arena.Forfeit),
+        (Misspelt, "bound", arena.Forfeit),
+        (Counting, "predict-is-pure", AssertionError),
+    ],
+)
+def test_the_line_in_a_failure_replays_it(cls, check, raised):
     with pytest.raises(AssertionError) as caught:
-        check_learner(Negative, only="legal")
-    message, line = str(caught.value).split("\nReplay it: ")
-    with pytest.raises(arena.Forfeit) as replayed:
-        eval(line)
-    assert message.endswith(str(replayed.value))
+        check_learner(cls, only=check, effort=0.02)
+    with pytest.raises(raised) as replayed:
+        eval(str(caught.value).partition("\nReplay it: ")[2])
+    assert str(replayed.value) in str(caught.value)
 
 
 def test_keeping_an_input_or_a_cache_on_the_class_is_no_fault():

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import arena
 from arena.testing import adversaries, learners, loss_sequences
 from arena.testing.replay import as_python
-from arena.testing.strategies import explore
 
 
 @given(loss_sequences(experts=3, rounds=st.integers(2, 9), loss_range=(-0.3, 0.1)))
@@ -17,23 +16,25 @@ def test_losses_have_the_size_and_range_asked_for(losses):
     assert losses.max() <= 0.1
 
 
-def test_losses_include_each_kind_of_awkward_sequence():
-    drawn = []
-    explore(loss_sequences(experts=st.integers(2, 3)), 150, drawn.append)
-    gaps = np.concatenate([np.ptp(losses, axis=1) for losses in drawn])
-    assert any(set(losses.flat) == {0, 1} for losses in drawn)
-    assert any(set(losses.flat) == {0, 0.5, 1} for losses in drawn)
-    assert (gaps == 0).any()
-    assert ((gaps > 0) & (gaps < 1e-8)).any()
-    loops = [x for x in drawn if len(x) > 30 and (x[:28] == x[2:30]).all()]
-    assert any((losses[0] != losses[1]).any() for losses in loops)
+KINDS = {
+    "binary": lambda x: set(x.flat) == {0, 1},
+    "halves": lambda x: set(x.flat) == {0, 0.5, 1},
+    "ties": lambda x: x[0, 0] == x[0, 1] > 0,
+    "near-ties": lambda x: 0 < np.ptp(x[0]) < 1e-8,
+    "loops": lambda x: (x[:28] == x[2:30]).all() and (x[0] != x[1]).any(),
+    "noise": lambda x: len(set(x.flat)) > 40,
+}
+SEARCH = settings(max_examples=2000, phases=[Phase.generate], database=None)
+
+
+@pytest.mark.parametrize("is_of_kind", KINDS.values(), ids=KINDS)
+def test_losses_include_each_kind_of_awkward_sequence(is_of_kind):
+    assert find(loss_sequences(2, 40), is_of_kind, settings=SEARCH).shape == (40, 2)
 
 
 def test_losses_with_no_range_have_any_sign_and_scale():
-    drawn = []
-    explore(loss_sequences(2, 3, loss_range=None), 60, drawn.append)
-    assert np.min(drawn) < -100
-    assert np.max(drawn) > 1e6
+    unbounded = loss_sequences(2, 3, loss_range=None)
+    assert find(unbounded, lambda x: x.min() < -100 and x.max() > 1e6, settings=SEARCH).any()
 
 
 @given(learners(), adversaries(), st.integers(1, 5))

@@ -19,7 +19,7 @@ from arena.testing.games import dealing, fit_of, games
 from arena.testing.rematch import ForfeitOn, dealt
 from arena.testing.search import Search
 from arena.testing.strategies import explore, loss_sequences
-from arena.testing.trial import PLAIN, Failed, Skipped, Trial
+from arena.testing.trial import PLAIN, Failed, FailedInPlay, Skipped, Trial
 from arena.wording import count
 
 # For each (experts, rounds), the games that a plain learner is given. The smallest come first, so
@@ -190,7 +190,7 @@ def _refute(trial: Trial, options: Options, against: str, losses: np.ndarray) ->
         found = claim.measure(table, FRESH_SEED, trial.timer(1))[1]
         if found.excess > 0:
             mean = f" on average (± {found.error:.2g}, {found.seeds} seeds)" * (found.seeds > 1)
-            raise Failed(
+            raise FailedInPlay(
                 f"with {count(match.experts, 'expert')}, its regret after round {found.round} of "
                 f"{match.rounds} is {found.regret:.10g}{mean} against "
                 f"{claim.against.description}, above its bound of {found.bound:.10g}.\n"
