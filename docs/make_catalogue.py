@@ -29,6 +29,28 @@ rounds and 4 up to 40. Against fair coins, every learner's mean regret is
 `arena.coin_regret(experts, rounds)`. For 2 experts and {ROUNDS:,} rounds they are \
 {arena.minimax_regret(2, ROUNDS):.1f} and {arena.coin_regret(2, ROUNDS):.1f}.
 """
+SELF_PLAY = """\
+## Solving a zero-sum game
+
+Each entry is what the row pays the column. The labels are optional.
+
+```csv
+# file: game.csv
+,rock,paper,scissors
+rock,0,1,-2
+paper,-1,0,1
+scissors,2,-1,0
+```
+
+```python
+import arena
+from arena_plugins.adversaries.matrix_game import equilibrium
+
+history = arena.play("rm-plus", "matrix-game(file='game.csv')", rounds=5000, loss_range=(-2, 2))
+found = equilibrium(history, "game.csv")
+print(found.rows, found.columns)  # both are near (1/4, 1/2, 1/4)
+print(found.value, found.gap)  # the true value, 0, is within half the gap
+```"""
 
 
 def build(entry: Entry, experts: int = 2, rounds: int | None = ROUNDS) -> Any:
@@ -122,6 +144,7 @@ def catalogue() -> str:
         *section("learner", learners, about_learner),
         *section("adversary", "## Adversaries", about_adversary),
         *section("loss", "## Losses", about_loss),
+        SELF_PLAY,
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -12,10 +12,10 @@ from arena_plugins.adversaries.replay import read_once
 
 
 def read_matrix(file: str, **options: Any) -> Any:
-    table = read_once(file, header=None, **options)
-    if not np.isfinite(table.values).all():
-        place = table.place(*np.argwhere(~np.isfinite(table.values))[0])
-        raise arena.BadInput(f"{place} is blank or infinite, and every entry must be a number")
+    table = read_once(file, header=None, keep_derived=True, **options)
+    if np.isnan(table.values).any():
+        place = table.place(*np.argwhere(np.isnan(table.values))[0])
+        raise arena.BadInput(f"{place} is blank, and every entry must be a number")
     return table
 
 
