@@ -57,6 +57,10 @@ def command(
     if state is None and (allow_revisions or new_rows):
         raise BadInput("--allow-revisions and --new-rows are for a job that has a --state")
     _check_paths([file, *plugins], {"--out": out, "--state": state, "--plot": plot})
+    if plot:
+        from arena.report.charts import check_plot_path
+
+        check_plot_path(plot)
     given = {"loss": loss, "gradient": gradient, "seed": seed}
     choices: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if outcome_range is not None:

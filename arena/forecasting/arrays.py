@@ -11,7 +11,7 @@ from arena.errors import BadInput
 
 
 def as_floats(given: Any, what: str = "an outcome") -> np.ndarray:
-    """A new array. None, a masked value and a frame's missing value all become NaN."""
+    """None, a masked value and a frame's missing value all become NaN."""
     try:
         array = np.asarray(given)
     except ValueError:
@@ -19,10 +19,8 @@ def as_floats(given: Any, what: str = "an outcome") -> np.ndarray:
     if array.dtype.kind not in "biuf":
         cells = [_as_float(cell, what) for cell in array.flat]
         array = np.reshape(cells, array.shape)
-    array = np.array(array, float, order="C")
-    if hasattr(given, "filled"):
-        array[np.ma.getmaskarray(given)] = math.nan
-    return array
+    array = np.asarray(array, float, order="C")
+    return np.where(given.mask, math.nan, array) if hasattr(given, "filled") else array
 
 
 def _as_float(cell: Any, what: str) -> float:

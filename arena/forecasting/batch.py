@@ -35,9 +35,7 @@ class Run(History):
             seed=mixer.recipe.seed,
             expert_names=sheet.names or None,
             classes=sheet.classes,
-            forecasts=sheet.forecasts,
-            outcomes=sheet.outcomes,
-            **record,
+            **{"forecasts": sheet.forecasts, "outcomes": sheet.outcomes} | record,
         )
         if not from_start:
             return run
@@ -79,7 +77,7 @@ def forecast(
     rounds, experts, *shape = sheet.forecasts.shape
     names = sheet.names or tuple(map(str, range(experts)))
     mixer = Mixer(recipe, names, (tuple(shape), sheet.outcomes.shape[1:]), rounds)
-    return Run.of(mixer, sheet, mixer.play(sheet.forecasts, sheet.outcomes, _round))
+    return Run.of(mixer, sheet, mixer.play(sheet.forecasts, sheet.outcomes, _round, copies=True))
 
 
 def _round(row: int) -> str:

@@ -1,4 +1,4 @@
-"""One day of a job that keeps a state: check the old rows, learn late outcomes, forecast the new."""
+"""One day of a job with a state: check the old rows, learn late outcomes, forecast the new."""
 
 import math
 
@@ -93,8 +93,8 @@ class Day:
         if found and not self.allow_revisions:
             raise BadInput(
                 f"the past was revised, so nothing was changed. {'. '.join(found)}. Put that back, "
-                "or go on from what was learnt with --allow-revisions, or learn afresh with another "
-                "state. If every row in the file is a new round, say so with --new-rows."
+                "or go on from what was learnt with --allow-revisions, or start another state. "
+                "If every row in the file is a new round, say so with --new-rows."
             )
         if found:
             self.notes += [f"{each}. What was learnt and issued stays." for each in found]

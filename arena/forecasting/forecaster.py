@@ -77,8 +77,8 @@ class Forecaster:
         An expert that is missing, None or NaN is asleep. With a `key`, such as a date, the round
         waits for its outcome however many others follow. Without, it waits until the next.
         """
-        if key is not None and (key := str(key)) in self._waiting:
-            return self._issued_before(forecasts, key)
+        if key is not None and str(key) in self._waiting:
+            return self._issued_before(forecasts, str(key))
         self._is_open, self._latest = False, None
         if self._waiting:
             self._waiting.pop(None, None)
@@ -141,7 +141,7 @@ class Forecaster:
         learner: PlayerLike | None = None,
         loss: PlayerLike | None = None,
     ) -> "Forecaster":
-        """Open a saved state. Give `learner` or `loss` if it is a class that no plugin registers."""
+        """Open a saved state. Give a `learner` or `loss` that is a class and no plugin."""
         data, registry = state.read(path), Registry(plugins)
         with state.opening(path):
             saved = data["learners"][0]["recipe"]
@@ -158,7 +158,8 @@ class Forecaster:
     def _wire(self, mixer: Mixer) -> None:
         """Prepare the short way in and out, for forecasts that are numbers."""
         mixer.play_rows_singly()
-        self._mixer, self._run, self._row = mixer, mixer.game.run, mixer.row.data
+        self._mixer, self._run = mixer, mixer.game.run
+        self._row: Any = mixer.row.data  # a memoryview is far quicker to index than an array
         self._prediction, self._paid = mixer.game.rules.prediction.data, mixer.paid.data
         self._width = len(mixer.names) if len(mixer.names) > 1 and not mixer.shapes[0] else -1
         self._pack = struct.Struct(f"{len(mixer.names)}d").pack_into

@@ -129,7 +129,7 @@ class Job:
             return Panel.from_data(saved, data), Ledger.from_data(data), Habits(**data["habits"])
 
     def _recipes(self, saved: dict[str, Any], learners: Sequence[str]) -> list[Recipe]:
-        choices = {"loss": DEFAULT_LOSS} | saved | self.choices
+        choices: dict[str, Any] = {"loss": DEFAULT_LOSS} | saved | self.choices
         if not self.registry.player("loss", choices["loss"]).has("gradient"):
             choices["gradient"] = self.choices.get("gradient")
         recipes = [

@@ -56,28 +56,34 @@ class Mixer:
         place: Callable[[int], str],
         full: bool = True,
         resumes: bool = False,
+        copies: bool = False,
     ) -> Record:
         """Play these rows. Unless `full`, the weights and the experts' losses are not kept.
 
         `resumes` is for one row that was the last thing predicted: the learner is not asked again.
+        `copies` adds the forecasts and outcomes to the record, which is cheapest while in play.
         """
         game, count, step = self.game, len(forecasts), block_length(len(self.names))
-        record = {
-            name: np.empty((count, *shape))
-            for name, shape in game.columns(full=True).items()
-            if name in ("paid", "regrets", "predictions")
-            or (full and name in ("weights", "losses"))
-        }
-        spare = np.empty((min(step, count), len(self.names)))
+        record = {"paid": np.empty(count), "regrets": np.empty(count)}
+        record["predictions"] = np.empty((count, *self.shapes[0]))
+        if copies:
+            record |= {"forecasts": np.empty(forecasts.shape), "outcomes": np.empty(outcomes.shape)}
+        # One large allocation costs far fewer page faults than two of half the size.
+        weights, losses = np.empty((2, count if full else min(step, count), len(self.names)))
         game.adversary = GivenForecasts(forecasts, outcomes)
         game.turn[1], self._resumes[0] = 0, resumes
         try:
             for start in range(0, count, step):
-                block = {name: rows[start : start + step] for name, rows in record.items()}
-                game.fill(dict.fromkeys(("weights", "losses"), spare[: count - start]) | block)
+                rows = slice(start, start + step)
+                own = rows if full else slice(count - start)
+                block = {name: column[rows] for name, column in record.items()}
+                for name in ("forecasts", "outcomes") if copies else ():
+                    copy = block.pop(name)
+                    game.twin.point(game.rules, f"{name}_record", copy.reshape(len(copy), -1))
+                game.fill(block | {"weights": weights[own], "losses": losses[own]})
         except (BadInput, Forfeit) as error:
             raise self.reworded(error, place(int(game.turn[1]) - 1)) from error.__cause__
-        return record
+        return record | {"weights": weights, "losses": losses} if full else record
 
     def play_rows_singly(self) -> None:
         """From now on, `game.run()` plays what `row` holds."""

@@ -50,7 +50,7 @@ class Panel:
         issued: Sequence[Any] = (),
         resumes: bool = False,
     ) -> list[Record]:
-        """If outcomes came late, `issued` has each round's earlier forecasts, and those are scored."""
+        """For late outcomes, `issued` has each round's earlier forecasts, which are scored."""
         records = [
             mixer.play(forecasts, outcomes, place, mixer is self.first, resumes)
             for mixer in self.mixers

@@ -34,7 +34,7 @@ class Habits:
                 "or start another state."
             )
         options = {name: value for name, value in options.items() if value} | {"target": target}
-        hints = {"decimal": self.decimal, "dates": self.dates}
+        hints: dict[str, Any] = {"decimal": self.decimal, "dates": self.dates}
         try:
             table = read_table(path, **options)
         except BadInput:

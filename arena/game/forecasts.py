@@ -22,6 +22,17 @@ def _survey(values: Vector) -> tuple[float, float, float]:
 
 
 @vectorised
+def _copy(values: Vector, out: Vector) -> tuple[float, float]:
+    out[:] = values
+    return values.min(), values.max()
+
+
+@vectorised
+def _blanks_and_least(values: Vector) -> tuple[float, float]:
+    return (values != values).sum(), values.min()
+
+
+@vectorised
 def _charge_sleepers(values: Vector, awake: np.ndarray, charge: float) -> None:
     values[:] = np.where(awake, values, charge)
 
@@ -139,13 +150,9 @@ class Forecasting:
         if given < len(self.outcome) or not inside:
             raise BrokenRule("outcome")
         self.score()
-        if self.gradient:
-            self.feed_gradient()
-        else:
-            assign(self.feed, self.losses)
-        given, lowest, highest = _survey(self.feed)
+        lowest, highest = self.feed_gradient() if self.gradient else _copy(self.losses, self.feed)
         finite = highest <= LARGEST or (highest == math.inf and self.takes_infinity)
-        if given < len(self.feed) or lowest < -LARGEST or not finite:
+        if not (lowest >= -LARGEST and finite):
             raise BrokenRule("feed")
         floor = lowest if self.gradient else self.fed_low
         if len(self.sleeper_total):
@@ -182,7 +189,7 @@ class Forecasting:
         return _all(self.accepted)
 
     def check_forecasts(self) -> None:
-        """Before the outcome is known, refuse forecasts that fit neither of the first categories."""
+        """With no outcome yet, refuse forecasts that fit neither of the first two categories."""
         fit = False
         for category in range(2):
             assign(self.outcome, float(category))
@@ -196,26 +203,32 @@ class Forecasting:
             raise BrokenRule("domain")
         self.turn[0] = LOSS
         self.loss.value()
-        given, lowest, _ = _survey(self.losses)
-        if not (given == len(self.losses) and lowest > -math.inf and self.paid[0] > -math.inf):
+        blanks, lowest = _blanks_and_least(self.losses)
+        if blanks or not (lowest > -math.inf and self.paid[0] > -math.inf):
             raise BrokenRule("value")
         if self.sleepers:
             _charge_sleepers(self.losses, self.awake, self.paid[0])
 
-    def feed_gradient(self) -> None:
+    def feed_gradient(self) -> tuple[float, float]:
+        """Return the extremes of the feed, or NaN if it has one."""
         self.loss.gradient()
         if len(self.slope) == 1:
             _scaled(self.forecasts, self.slope[0], self.feed)
+            if not self.sleepers and abs(self.slope[0]) < math.inf:
+                one, other = self.lowest * self.slope[0], self.highest * self.slope[0]
+                return min(one, other), max(one, other)
         else:
             for i in range(len(self.feed)):
                 self.feed[i] = dot(self.forecast(i), self.slope)
         if self.sleepers:
             _charge_sleepers(self.feed, self.awake, dot(self.weights, self.feed))
+        given, lowest, highest = _survey(self.feed)
+        return lowest if given == len(self.feed) else math.nan, highest
 
     def record(self, row: int) -> None:
         assign(self.predictions_record[row], self.prediction)
-        if len(self.forecasts_record):  # dealt forecasts are on record already
-            for i in range(len(self.awake)):
+        if len(self.forecasts_record):
+            for i in range(len(self.awake) if self.sleepers else 0):
                 if not self.awake[i]:
                     assign(self.forecast(i), math.nan)
             assign(self.forecasts_record[row], self.forecasts)

@@ -109,11 +109,9 @@ def test_every_figure_is_in_the_chosen_loss(forecast, loss, measure, score, tota
 
 
 def test_units_do_not_change_the_weights(forecast):
-    rows = [(5, 4, 7), (6, 4, 9), (4, 5, 2), (7, 6, 9)]
-    weights = [
-        numbers(forecast("y,a,b\n" + "".join(f"{y}{u},{a}{u},{b}{u}\n" for y, a, b in rows), *Y)[1], "weight:a")
-        for u in ("", "e9", "e-9")
-    ]  # fmt: skip
+    table = "y,a,b\n5@,4@,7@\n6@,4@,9@\n4@,5@,2@\n7@,6@,9@\n"
+    runs = [forecast(table.replace("@", unit), *Y) for unit in ("", "e9", "e-9")]
+    weights = [numbers(rows, "weight:a") for _, rows, _ in runs]
     assert weights[1] == pytest.approx(weights[0]) == weights[2]
 
 

@@ -78,5 +78,5 @@ def test_a_tied_vote_says_one_and_sleepers_have_no_say():
     ],
 )
 def test_what_lies_outside_a_domain_is_refused(loss, forecast, outcome):
-    with pytest.raises(arena.BadInput, match="needs|must be"):
+    with pytest.raises(arena.BadInput, match=r"needs|must be"):
         arena.forecast([[forecast]], [outcome], loss=loss)

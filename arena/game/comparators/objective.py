@@ -105,11 +105,14 @@ class Objective:
     def hessian(self, centres: np.ndarray, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
         """In the weights, from each round's d × d curvature. Centring saves digits."""
         total, size = np.zeros((self.experts, self.experts)), centres.shape[1]
-        step = max(2**17 // (size * max(size, self.experts)), self.experts // size, 1)
+        step = max(2**19 // (size * max(size, self.experts)), self.experts // size, 1)
         for start in range(0, self.rounds, step):
             rows = slice(start, start + step)
             offsets = self.forecasts[rows] - centres[rows, :, None]
-            bent = curvature(rows) * offsets if size == 1 else curvature(rows) @ offsets
+            if size == 1:  # a matrix times its own transpose takes half the time
+                bent = offsets = offsets * np.sqrt(np.maximum(curvature(rows), 0.0))
+            else:
+                bent = curvature(rows) @ offsets
             total += offsets.reshape(-1, self.experts).T @ bent.reshape(-1, self.experts)
         return total
 

@@ -19,7 +19,8 @@ def _accepts(loss: Any, forecast: float, outcome: float) -> bool:
 
 def extremes(loss: Any, outcome_range: Range | None) -> tuple[Range, Range]:
     """Two forecasts and two outcomes, as far apart in the range as keeps the loss finite."""
-    grid = np.linspace(*outcome_range or (0, 1), 11).tolist()
+    low, high = outcome_range or (0, 1)
+    grid = np.linspace(low, high, 11).tolist()
     choices = [0.0, 1.0] if getattr(loss, "categorical", False) else grid
     outcomes = [y for y in choices if any(_accepts(loss, x, y) for x in grid)]
     ends = outcomes[:1] + outcomes[-1:]

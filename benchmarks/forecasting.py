@@ -1,0 +1,158 @@
+"""Combining forecasts: a batch, the best mixture, one round at a time, and a large file."""
+
+import functools
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import arena
+from arena.game.comparators import Comparator, find_best
+from arena.tables import write_table
+from benchmarks.common import ARENA, PEER, Row, best_seconds, by_hand, process, side_by_side
+
+# The peer for a file: what a forecaster writes with pandas.
+SCRIPT = """
+import runpy, sys, pandas
+frame = pandas.read_csv(sys.argv[1], index_col="time")
+y = frame.pop("y").to_numpy()
+x = runpy.run_path(sys.argv[2])["mlpoly_forecasts"](frame.to_numpy().copy(), y)
+print(((x - y) ** 2).mean() ** 0.5)
+"""
+
+
+def table(rounds: int, experts: int) -> tuple[np.ndarray, np.ndarray]:
+    """Outcomes, and forecasts of them that each have a bias and a spread of their own."""
+    rng = np.random.default_rng(0)
+    outcomes = rng.normal(100, 10, rounds)
+    errors = rng.normal(rng.normal(0, 1, experts), rng.uniform(1, 3, experts), (rounds, experts))
+    return outcomes[:, None] + errors, outcomes
+
+
+def batch(experts: int, goal: float, rounds: int = 50_000) -> Row:
+    jobs = [
+        functools.partial(job, *table(rounds, experts))
+        for job in (arena.forecast, by_hand().mlpoly_forecasts)
+    ]
+    np.testing.assert_allclose(jobs[0]().predictions, jobs[1](), rtol=1e-7)
+    ours, theirs = (1e9 * seconds / rounds for seconds in side_by_side(*jobs))
+    return Row(f"`arena.forecast`, {experts} experts", "NumPy loop", ours, theirs, "ns", goal)
+
+
+def best_mixture(loss: str, allowed: float) -> Row:
+    """The goal is a time, so the ratio that it asks for depends on the peer's."""
+    from scipy.optimize import linprog, nnls
+
+    forecasts, outcomes = table(10_000, 100)
+    run, errors = arena.forecast(forecasts, outcomes, loss=loss), forecasts - outcomes[:, None]
+
+    def least_squares() -> float:
+        shares = nnls(np.vstack([errors, np.ones(100)]), np.append(np.zeros(10_000), 1))[0]
+        return np.sum((errors @ shares / shares.sum()) ** 2)
+
+    def dual_programme() -> float:
+        cost, bounds = np.append(np.zeros(10_000), -1), [(-1, 1)] * 10_000 + [(None, None)]
+        rules = np.column_stack([-errors.T, np.ones(100)])
+        return -linprog(cost, rules, np.zeros(100), bounds=bounds, method="highs-ipm").fun
+
+    peer, name = (least_squares, "NNLS") if loss == "square" else (dual_programme, "HiGHS")
+    find = functools.partial(find_best, run, Comparator("mixture"))
+    np.testing.assert_allclose(find().loss, peer(), rtol=1e-7)
+    ours, theirs = side_by_side(find, peer, repeats=2)
+    workload = f"Best mixture, {loss} loss, 100 experts, 10,000 rounds, within {allowed:g} s"
+    return Row(workload, f"SciPy's {name}", 1e3 * ours, 1e3 * theirs, "ms", theirs / allowed)
+
+
+def named_rounds(rounds: int, experts: int) -> list[tuple[dict[str, float], float]]:
+    forecasts, outcomes = (part.tolist() for part in table(rounds, experts))
+    names = [f"e{i}" for i in range(experts)]
+    rows = [dict(zip(names, row, strict=True)) for row in forecasts]
+    return list(zip(rows, outcomes, strict=True))
+
+
+def feed(predict, update, rounds) -> list[float]:
+    issued = []
+    for forecasts, outcome in rounds:
+        issued.append(predict(forecasts))
+        update(outcome)
+    return issued
+
+
+def one_at_a_time(experts: int) -> Iterator[Row]:
+    from river import base, ensemble
+
+    class Column(base.Regressor):
+        def __init__(self, name: str) -> None:
+            self.name = name
+
+        def predict_one(self, x):
+            return x[self.name]
+
+        def learn_one(self, x, y):
+            pass
+
+    def river() -> list[float]:
+        model = ensemble.EWARegressor([Column(name) for name in rounds[0][0]], learning_rate=1e-4)
+        issued = []
+        for forecasts, outcome in rounds:
+            issued.append(model.predict_one(forecasts))
+            model.learn_one(forecasts, outcome)
+        return issued
+
+    rounds = named_rounds(3000, experts)
+    ewa, default = arena.Forecaster("ewa(eta=1e-4)", gradient=False), arena.Forecaster()
+    jobs = [functools.partial(feed, each.predict, each.update, rounds) for each in (ewa, default)]
+    # river's first weights sum to N, so its first forecast is no mean.
+    np.testing.assert_allclose(jobs[0]()[1:], river()[1:], rtol=1e-9)
+    *ours, theirs = (1e6 * seconds / len(rounds) for seconds in side_by_side(*jobs, river))
+    for name, cost in zip(("ewa", "mlpoly"), ours, strict=True):
+        workload = f"`Forecaster` round, {name}, {experts} experts"
+        yield Row(workload, "river's EWARegressor", cost, theirs, "µs", 2)
+
+
+def old_age() -> Row:
+    rounds, old = named_rounds(1000, 10), arena.Forecaster()
+    for _ in range(1000):
+        feed(old.predict, old.update, rounds)
+    young = [arena.Forecaster() for _ in range(21)]
+    for each in young:
+        feed(each.predict, each.update, rounds[:10])
+    costs = [
+        [best_seconds(functools.partial(feed, f.predict, f.update, rounds), 1, False) for f in pair]
+        for pair in ((old, each) for each in young)
+    ]
+    ours, theirs = 1e3 * np.min(costs, axis=0)
+    return Row("`Forecaster` round after a million", "itself after ten", ours, theirs, "µs", 0.9)
+
+
+def large_file(experts: int, decimals: int = 2) -> Row:
+    by_hand()
+    rounds = int(1e8 / (20 + (experts + 1) * (4.4 + decimals)))
+    forecasts, outcomes = (part.round(decimals) for part in table(rounds, experts))
+    times = (np.datetime64("2000-01-01T00:00:00") + 60 * np.arange(rounds)).astype(str)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "large.csv")
+        columns = {f"e{i}": column for i, column in enumerate(forecasts.T)}
+        write_table(path, {"time": times, "y": outcomes} | columns)
+        ours = functools.partial(process, [*ARENA, "forecast", path, "--target", "y", "--json"])
+        theirs = functools.partial(process, [sys.executable, "-c", SCRIPT, path, PEER])
+        score = json.loads(ours())["learners"][0]["score"]
+        np.testing.assert_allclose(score, float(theirs()), rtol=1e-7)
+        workload = f"`arena forecast`, {path.stat().st_size / 1e6:.0f} MB, {experts} experts"
+        seconds = side_by_side(ours, theirs, repeats=2)
+    return Row(workload, "pandas and a NumPy loop", *seconds, "s", 5)
+
+
+def rows() -> Iterator[Row]:
+    yield batch(10, goal=50)
+    yield batch(100, goal=20)
+    yield best_mixture("square", allowed=0.1)
+    yield best_mixture("absolute", allowed=3)
+    yield old_age()
+    yield large_file(10)
+    yield large_file(100)
+    yield from one_at_a_time(10)
+    yield from one_at_a_time(100)
