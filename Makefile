@@ -14,6 +14,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+figures: .venv/.installed
+	$(BIN)/python docs/make_figures.py
+
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks
 
@@ -22,6 +25,9 @@ bench: .venv/.bench
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: .venv/.installed
+.venv/.dev .venv/.figures: .venv/.installed
+	$(BIN)/python docs/make_figures.py
+
+bench: .venv/.%: .venv/.installed
 	$(BIN)/python -m pip install -q -e '.[$*]'
 	touch $@

@@ -1,15 +1,18 @@
 """What the benchmarks share: a row of the table, timers, and the outside peer."""
 
+import contextlib
 import functools
 import importlib.util
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
+
+import psutil
 
 PEER = Path(__file__).parents[2] / "shared" / "peers" / "by_hand.py"
 ARENA = [sys.executable, "-m", "arena"]
@@ -57,3 +60,20 @@ def process(command: Sequence[Any], cwd: Any = None, **environment: str) -> str:
     return subprocess.run(
         words, cwd=cwd, env=variables, check=True, capture_output=True, text=True
     ).stdout
+
+
+def side_by_side(*jobs: Callable[[], Any], repeats: int = 5) -> list[float]:
+    """Each job's least time. They take turns, so that a busy moment slows all of them alike."""
+    times = [[best_seconds(job, 1, warm_up=False) for job in jobs] for _ in range(repeats + 1)]
+    return [min(column) for column in zip(*times[1:], strict=True)]
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Threads and processes that start inside keep to the same core."""
+    cores = psutil.Process().cpu_affinity()
+    psutil.Process().cpu_affinity(cores[-1:])
+    try:
+        yield
+    finally:
+        psutil.Process().cpu_affinity(cores)

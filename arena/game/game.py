@@ -119,7 +119,7 @@ class Game:
         return Linear(link, *arrays, low, high, rescales, stretches, _NO_DOUBLES, _NO_BYTES)
 
     def _forecasting_rules(self) -> Forecasting:
-        forecasts = np.zeros((1, self.experts, *self.shapes[0]))
+        forecasts = filled(self.experts * math.prod(self.shapes[0])).reshape(1, -1, *self.shapes[0])
         prediction, slope = np.zeros((2, 1, *self.shapes[0]))
         outcome, paid = np.zeros((1, *self.shapes[1])), np.zeros(1)
         accepted = np.ones(self.experts, bool)

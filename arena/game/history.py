@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from arena.game import comparators
-from arena.game.comparators import Comparator
+from arena.game.comparators import Best, Comparator
 from arena.game.setting import Setting
 
 
@@ -67,6 +67,10 @@ class History:
         None where that is undefined, as the best mixture is when forecasts have gaps.
         """
         return comparators.regret_against(self, Comparator.parse(comparator))
+
+    def best(self, comparator: str = "mixture") -> Best | None:
+        """The comparator's own loss, its weights, and the certified gap to the true optimum."""
+        return comparators.find_best(self, Comparator.parse(comparator))
 
     def bound_against(self, comparator: str) -> float | None:
         scored = int(np.count_nonzero(self.paid == self.paid))

@@ -74,7 +74,8 @@ class Loop:
             self.regrets_record[row] = self.regret
             if len(self.weights_record):
                 assign(self.weights_record[row], self.weights)
-                assign(self.losses_record[row], self.losses)
+                if len(self.losses_record):
+                    assign(self.losses_record[row], self.losses)
                 self.drawn_record[row] = self.drawn[0]
                 self.rules.record(row)
         self.turn[0] = ENGINE

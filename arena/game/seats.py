@@ -51,11 +51,12 @@ def _put_at_natively(value: Any, out: np.ndarray) -> None:
     if isinstance(value, (bool, int, float)):
         if out.size != 1:
             raise WrongShape("it returned a number, not an array")
-        out.ravel()[0] = value
+        out.flat[0] = value
     else:
         if value.shape != out[0].shape:
             raise WrongShape("it returned an array of the wrong shape")
-        assign(out.ravel(), value.ravel())
+        for i in range(value.size):
+            out.flat[i] = value.flat[i]
 
 
 @natively(_put_at_natively)
@@ -71,8 +72,14 @@ def _itself(values: Any) -> Any:
 
 
 @natively(_itself)
-def lend(values: Any) -> Any:
+def lend_vector(values: Vector) -> Vector:
     """A read-only copy, which a plain player may keep. Native code copies when it keeps one."""
+    return np.frombuffer(values.tobytes())
+
+
+@natively(_itself)
+def lend(values: Any) -> Any:
+    """The same for a number, or an array of any shape."""
     if type(values) is not np.ndarray:
         return float(values)
     return np.ndarray(values.shape, values.dtype, values.tobytes())
@@ -94,7 +101,7 @@ class LearnerSeat:
         put(self.player.predict(), self.weights)
 
     def update(self) -> None:
-        self.player.update(lend(self.feed))
+        self.player.update(lend_vector(self.feed))
 
 
 @attrs.define(eq=False)
@@ -133,7 +140,7 @@ class AdversarySeat:
     losses: Vector
 
     def choose(self) -> None:
-        put(self.player.choose(lend(self.weights)), self.losses)
+        put(self.player.choose(lend_vector(self.weights)), self.losses)
 
 
 @attrs.define(eq=False)
@@ -177,9 +184,9 @@ class LossSeat:
             self.accepted[i] = fits or not self.awake[i]
 
     def value(self) -> None:
-        outcome = lend(self.outcome[0])
-        for i in range(len(self.losses)):
-            self.losses[i] = self.player.value(lend(self.forecasts[i]), outcome)
+        forecasts, outcome, losses = self.forecasts, lend(self.outcome[0]), self.losses
+        for i in range(min(len(losses), len(forecasts))):  # so the index checks can be dropped
+            losses[i] = self.player.value(lend(forecasts[i]), outcome)
         self.paid[0] = self.player.value(lend(self.prediction[0]), outcome)
 
     def gradient(self) -> None:

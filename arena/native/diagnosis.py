@@ -3,6 +3,7 @@
 import linecache
 import re
 import traceback
+from os.path import abspath
 from pathlib import Path
 
 from numba.core.errors import NumbaError
@@ -48,6 +49,6 @@ def explain(error: Exception) -> str:
     for found in _PLACE.finditer(text):
         file, line = found[1] or found[3], int(found[2] or found[4])
         if not _LIBRARY.search(file):
-            code = linecache.getline(file, line).strip()
+            code = linecache.getline(abspath(file), line).strip()  # noqa: PTH100
             return f"{reason}\n  {Path(file).name}, line {line}: {code}".rstrip(": ")
     return reason

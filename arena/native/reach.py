@@ -83,6 +83,10 @@ class Reach:
         return reach
 
     @functools.cached_property
+    def frozen_names(self) -> frozenset[str]:
+        return frozenset(self.names)
+
+    @functools.cached_property
     def digest_with_lines(self) -> str:
         return hashlib.sha256(f"{self.digest}{self.places}".encode()).hexdigest()
 
@@ -189,6 +193,6 @@ _known: dict[tuple[type, frozenset[str]], Reach] = {}
 
 def reach(owner: type, names: frozenset[str]) -> Reach:
     known = _known.get((owner, names))
-    if known is None or not known.is_current():
+    if known is None or not (owner.__module__.startswith("arena.") or known.is_current()):
         known = _known[owner, names] = Reach.of(owner, names)
     return known

@@ -58,7 +58,14 @@ class _Failure(ctypes.Structure):
 
 
 def _address(array: np.ndarray) -> int:
-    return array.__array_interface__["data"][0]
+    """NumPy's `PyArray_DATA`, the first field after the header: ten times faster than `.ctypes`."""
+    return ctypes.c_ssize_t.from_address(id(array) + object.__basicsize__).value
+
+
+@functools.cache
+def _array_kind(dtype: np.dtype, axes: int, writable: bool, reassigned: bool) -> Kind | None:
+    is_usable = axes and dtype.kind in "biuf" and dtype.isnative
+    return Kind("array", dtype.str, axes, writable, reassigned) if is_usable else None
 
 
 @functools.cache
@@ -163,7 +170,7 @@ class Twin:
     ) -> Layout:
         cls: type = type(owner)
         reached = reach(cls, wanted)
-        names, assigned = frozenset(reached.names), assigned | reached.assigned
+        names, assigned = reached.frozen_names, assigned | reached.assigned
         numbers = declared_numbers(cls)
         fields: list[tuple[str, Kind | Layout]] = []
         for name in field_names(owner):
@@ -195,13 +202,14 @@ class Twin:
         """Append the slots of a field that is not an object of its own, and return its kind."""
         if isinstance(value, np.ndarray):
             flags = value.flags
-            if not (value.ndim and flags.c_contiguous and value.dtype.kind in "biuf"):
+            kind = _array_kind(value.dtype, value.ndim, flags.writeable, assigned)
+            if kind is None or not flags.c_contiguous:
                 return None
             if assigned:
                 self._owned.append(len(values) + 1)
             values += [_address(value), 0, *value.shape]
             self._arrays.append(value)
-            return Kind("array", value.dtype.str, value.ndim, flags.writeable, assigned)
+            return kind
         if isinstance(value, np.generic):
             value = value.item()
         if number := _NUMBER_NAMES.get(type(value)):

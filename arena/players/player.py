@@ -84,7 +84,7 @@ class Player:
     def is_bandit(self) -> bool:
         return self.kind == "learner" and not self.has("update")
 
-    @property
+    @functools.cached_property
     def is_random(self) -> bool:
         return self.wants("rng") or self.is_bandit or any(p.is_random for p in self.partners)
 
@@ -106,7 +106,7 @@ class Player:
         return {*self.data_files.values()}.union(*(p.all_data_files for p in self.partners))
 
     def fingerprint(self) -> str:
-        """Changes with the player's code, all that the code reaches, its parameters and its data."""
+        """Changes with its code, all that the code reaches, its parameters and its data."""
         members = frozenset(name for name in dir(self.cls) if name[:2] != "__")
         builders = {"__init__", "__attrs_post_init__", "__post_init__"}
         parts = {

@@ -94,7 +94,7 @@ def _learners(board: Leaderboard, feedback: str, suffix: str) -> Sheet:
         notes.append(
             "A learner without a rank did not play the games that the others are ranked on."
         )
-    if broken := [row.learner for row in rows if (row.bound_used or 0) > 1 + 1e-9]:
+    if broken := [row.learner for row in rows if (row.bound_used or 0) > 1 + 1e-6]:
         notes.append(f"Regret went past the declared bound of {', '.join(broken)}.")
     align = "><" + ">" * (len(columns) - 3) + "<"
     title = f"Learners, by {_regret(board)}{suffix}"

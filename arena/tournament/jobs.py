@@ -1,6 +1,7 @@
 """What a worker is asked to do: look at cells before play, or play games. Each is a step."""
 
 import copy
+import functools
 import math
 import uuid
 from collections.abc import Iterator
@@ -103,6 +104,10 @@ class Games:
     _redealers: dict[int, _Redealer] = attrs.field(init=False, factory=dict)
     _dealt_rows: dict[int, int] = attrs.field(init=False, factory=dict)
 
+    @functools.cached_property
+    def _seeds(self) -> int:
+        return len({seed for _, seed in self.steps})
+
     def run(self, roster: PackedRoster, options: Options) -> Iterator[Outcome]:
         with ArrayFolder(self.root / uuid.uuid4().hex[:16]) as folder:
             for row, (cell, seed) in enumerate(self.steps):
@@ -135,7 +140,7 @@ class Games:
         shared = dealt_columns(match.setting.loss is not None) if match.shares_deal else ()
         dealt_row = self._dealt_rows.get(deal, len(self._dealt_rows)) if shared else row
         skipped = shared if deal in self._dealt_rows else ()
-        deals = len({seed for _, seed in self.steps}) if shared and not skipped and self.full else 0
+        deals = self._seeds if match.adversary.is_random else 1
         whole = game.play(cell.rounds) if self.against != _EXPERT else None
         curve, loss, start = Curve(cell.rounds), 0.0, 0
         for block in [whole] if whole else game.blocks(cell.rounds, self.full):

@@ -13,9 +13,14 @@ _ROUNDING = 1e-9
 
 @functools.cache
 def _quantile(samples: int, risk: float) -> float:
-    from scipy.special import stdtrit
+    """Student's two-sided quantile. Importing SciPy's takes longer than a small tournament does.
 
-    return float(stdtrit(samples - 1, 1 - risk / 2))
+    With ν degrees of freedom, the angle arctan(t / √ν) has a density ∝ cos^(ν − 1).
+    """
+    freedom = samples - 1
+    angles = np.linspace(min(math.pi / 2, 12 / math.sqrt(freedom)), 0, 20_001)
+    tail = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
+    return math.sqrt(freedom) * math.tan(np.interp(risk, tail / tail[-1], angles))
 
 
 def half_width(samples: np.ndarray, risk: float = 0.05) -> float | None:

@@ -11,6 +11,7 @@ import scipy.stats
 from arena.game.comparators import Comparator
 from arena.report.leaderboards import FORMATS
 from arena.tournament.leaderboard import rank
+from arena.tournament.ranking import half_width
 from arena.tournament.records import Cell, GameRecord
 
 UNIT = math.sqrt(100 * math.log(2) / 2)
@@ -52,6 +53,14 @@ def test_noise_shares_a_rank_and_a_steady_margin_does_not():
     assert ranks(result) == {"c": 1, "a": 2, "b": 2}
     low, high = scipy.stats.ttest_1samp(luck / UNIT, 0).confidence_interval()
     assert result[0].worst_interval == pytest.approx((high - low) / 2)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 20, 100, 10**6])
+@pytest.mark.parametrize("risk", [0.05, 1e-4])
+def test_intervals_are_students(seeds, risk):
+    samples = np.arange(seeds) % 2.0
+    low, high = scipy.stats.ttest_1samp(samples, 0).confidence_interval(1 - risk)
+    assert half_width(samples, risk) == pytest.approx((high - low) / 2, rel=1e-4)
 
 
 def test_a_forfeit_ranks_last_and_has_no_mean():

@@ -1,0 +1,55 @@
+"""Every example in the manual runs, page by page, in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def examples(page):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    return [
+        (kind, code) for kind, code in blocks if kind in ("python", "sh") or "# file: " in code[:8]
+    ]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    namespace = {"__name__": "__main__"}
+    for kind, code in examples(page):
+        if named := re.match(r"# file: (\S+)\n", code):
+            Path(named[1]).write_text(code[named.end() :], "utf-8")
+        elif kind == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        else:
+            for line in filter(None, code.replace("\\\n", "").splitlines()):
+                done = subprocess.run(line, shell=True, capture_output=True, text=True)
+                assert done.returncode == line.endswith("# exits 1"), (
+                    line,
+                    done.stdout,
+                    done.stderr,
+                )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+|[^)#\s]+/)[^)]*\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_manual_names_every_public_name():
+    import arena
+
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in arena.__all__ if not re.search(rf"(arena\.|`){name}\b", manual)] == []

@@ -1,0 +1,43 @@
+"""Runs that released versions wrote must open, whole, in every later one."""
+
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import arena
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(FIXTURES / "run-format-1", tmp_path / "run")
+
+
+@pytest.mark.parametrize("run", [1, 2], ids=["full", "summary"])
+def test_format_1_opens_whole(folder, run):
+    results = arena.load(folder, run)
+    games = {game[:2]: game for game in results.games}
+    assert games["ftl", "alternating"].regret == 12 / 2 - 1 / 4
+    assert [row.learner for row in results.leaderboard()] == ["ewa", "ftl", "exp3"]
+    assert (len(results.games), results.unplayed) == (10, 0)
+    for game in results.games:
+        history = results.history(game)
+        paid = (history.weights * history.losses).sum()
+        assert paid - history.losses.sum(axis=0).min() == pytest.approx(game.regret)
+    assert results.history(games["ewa", "bernoulli"]).bound == pytest.approx(
+        math.sqrt(6 * math.log(2))
+    )
+    assert results.curves(results.cells[0]).shape == (1, 3, 12)
+
+
+def test_format_1_opens_a_game_of_forecasts(folder):
+    results = arena.load(folder, 3)
+    history = results.history(results.games[0])
+    np.testing.assert_allclose(
+        history.predictions, (history.weights * history.forecasts).sum(axis=1)
+    )
+    assert ((history.predictions - history.outcomes) ** 2).sum() == pytest.approx(history.loss)
