@@ -1,12 +1,18 @@
 """Fills a template into one HTML file that holds its charts and the code that draws them."""
 
 import base64
+import functools
 import gzip
 import json
 from typing import Any
 
 import jinja2
 import vl_convert
+
+
+@functools.cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle()  # type: ignore[call-arg]
 
 
 def render(template: str, figures: dict[str, list[dict[str, Any]]], **context: Any) -> str:
@@ -23,7 +29,7 @@ def render(template: str, figures: dict[str, list[dict[str, Any]]], **context: A
         lstrip_blocks=True,
     )
     return templates.get_template(template).render(
-        vega=vl_convert.javascript_bundle(),  # type: ignore[call-arg]
+        vega=_vega(),
         packed=base64.b64encode(gzip.compress(content.encode(), 6, mtime=0)).decode(),
         **context,
     )

@@ -2,10 +2,11 @@
 
 import math
 
+import attrs
 import numpy as np
 
+from arena.report.charts import regret
 from arena.report.charts.axes import Axis
-from arena.report.charts.lines import Curve
 from arena.theory.laboratory import Check, Finding, Laboratory, figure, minimax_rate
 
 # The largest value of each run's loss: across the unit cube, and at a probability of 0.1.
@@ -20,8 +21,7 @@ def experiment(laboratory: Laboratory) -> Finding:
         worst = np.concatenate([results.curves(cell)[:, 0] for cell in results.cells]).max(axis=0)
         bound = width * minimax_rate(first.experts, first.rounds)
         checks.append(Check(f"worst regret, {loss}", worst[-1], "≤", bound))
-        times, declared = results.checkpoints(first), np.array(first.bound_curve, dtype=float)
-        curves.append(Curve("ewa", loss, times, worst, bound=declared))
+        curves.append(attrs.evolve(regret.curve(results, first, loss), y=np.r_[0, worst]))
     note = f"{first.experts} experts. Solid: the worst of the games. Dotted: the bound."
     title = "Tuned EWA under four convex losses"
     return Finding(checks, figure(curves, Axis("round", whole=True), Axis("regret"), note, title))

@@ -46,5 +46,5 @@ def experiment(laboratory: Laboratory) -> Finding:
     ]
     curves.append(guide("√2 / (√2 − 1)", [1, rounds], [FACTOR, FACTOR]))
     x, y = Axis.logarithmic("round t", ends), Axis("regret ÷ √(t ln N / 2)")
-    note = f"{experts} experts, the worst of three adversaries. The fixed rate is tuned for 100 rounds."
+    note = f"{experts} experts, the worst of three adversaries. EWA is tuned for 100 rounds."
     return Finding(checks, figure(curves, x, y, note, "Playing with no horizon"))

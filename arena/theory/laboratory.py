@@ -73,8 +73,10 @@ class Finding(NamedTuple):
         return Sheet(title, header, [check.row() for check in self.checks], "<>>><")
 
 
-def figure(curves: Sequence[Curve], x: Axis, y: Axis, note: str, title: str) -> Any:
-    looks = Looks.of(curve.name for curve in curves if not curve.is_guide)
+def figure(
+    curves: Sequence[Curve], x: Axis, y: Axis, note: str, title: str, looks: Looks | None = None
+) -> Any:
+    looks = looks or Looks.of(curve.name for curve in curves if not curve.is_guide)
     return style.finished(lines.chart(curves, looks, x, y), title, note)
 
 

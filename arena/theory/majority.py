@@ -41,6 +41,6 @@ def experiment(laboratory: Laboratory) -> Finding:
         Curve("ewa", "regret", mixed.x, mixed.y),
         Curve(VOTER, "mistakes", times, mistakes, bound=most_mistakes(best, experts)),
     ]
-    note = f"{experts} experts. ewa averages and pays the absolute loss. Dotted: the bound on mistakes."
+    note = "ewa averages, and pays the absolute loss. Dotted: the bound on mistakes."
     title = "Voting and averaging, against contrarian"
     return Finding(checks, figure(curves, Axis("round", whole=True), Axis(None), note, title))

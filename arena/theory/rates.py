@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
-
 from arena.players.specs import parse_spec
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
+from arena.report.charts.style import COLOURS, SHAPES, Looks
 from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide, minimax_rate
 
 
@@ -33,8 +32,9 @@ def experiment(laboratory: Laboratory) -> Finding:
 
     etas = list(rates.values())
     curves = [Curve(a, "", etas, [regret[name, a] for name in rates]) for a in adversaries]
-    fine = np.geomspace(min(etas), max(etas), 60)
-    curves.append(guide("ln N / η + η T / 8", fine, [bound(eta) for eta in fine]))
+    curves.append(guide("ln N / η + η T / 8", etas, [bound(eta) for eta in etas]))
     x, y = Axis.logarithmic("rate η", etas), Axis.logarithmic("regret", list(regret.values()))
     note = f"{experts} experts, {rounds:,} rounds. The tuned rate is {tuned:.3f}."
-    return Finding(checks, figure(curves, x, y, note, "EWA's regret against three adversaries"))
+    looks = Looks(dict(zip(adversaries, zip(COLOURS, SHAPES, strict=False), strict=False)))
+    title = "EWA's regret against three adversaries"
+    return Finding(checks, figure(curves, x, y, note, title, looks))

@@ -52,7 +52,7 @@ def experiment(laboratory: Laboratory) -> Finding:
     curves.append(guide("√(T ln N / 2)", WIDTHS, [bound] * len(WIDTHS)))
     x = Axis.logarithmic("width of the range, M − m", WIDTHS)
     y = Axis("regret ÷ (M − m)", "log", (10, 20, 50, 100, 200, 500), domain=(10, 500))
-    note = f"{experts} experts, {rounds:,} rounds, the worst of three sequences. Only ewa is told the range."
+    note = f"The worst of three sequences of {rounds:,} rounds. Only ewa is told the range."
     return Finding(checks, figure(curves, x, y, note, "The same losses, in other units"))
 
 

@@ -30,7 +30,7 @@ class Axis:
         values = np.asarray(values, dtype=float)
         values = values[np.isfinite(values)]
         typical = float(np.median(abs(values[values != 0]))) if values.any() else 10.0
-        if values.size and values.min() > typical / 1000:
+        if values.size and values.min() > typical / 10_000:
             low, high = np.log10([values.min(), values.max()])
             steps = (1,) if high - low > 1.9 else (1, 2, 5)
             powers = range(math.floor(low) - 3, math.ceil(high) + 6)  # a bound may lie beyond

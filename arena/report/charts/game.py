@@ -11,7 +11,7 @@ from arena.game.history import History
 from arena.report import text
 from arena.report.charts import strips
 from arena.report.charts.axes import Axis
-from arena.report.charts.style import DOTTED, GREY, Looks, hover, label, number_tip, numbers
+from arena.report.charts.style import DOTTED, GREY, Looks, hover, number_tip, numbers
 from arena.report.charts.thinning import telling_rounds
 from arena.wording import count
 
@@ -25,14 +25,16 @@ def heading(history: History) -> tuple[str, str]:
     facts = [count(history.experts, "expert"), count(history.rounds, "round")]
     facts += [f"{loss.label} loss"] if loss else []
     facts += ["bandit feedback"] * (history.drawn is not None)
-    bound = "" if history.bound is None else f", bound {text.number(history.bound, 5)}"
-    regret = f"Regret {text.number(history.regret, 5)}{bound}."
+    bound = "" if history.bound is None else f", bound {text.number(history.bound)}"
+    regret = f"Regret {text.number(history.regret)}{bound}."
     return f"{history.learner} against {history.adversary}", f"{', '.join(facts)}. {regret}"
 
 
 def chart(history: History, colour: str | None = None) -> alt.VConcatChart:
     colour = colour or Looks.of([history.learner]).colour(history.learner)
-    x = Axis(None, domain=(0, max(history.rounds, 1)), whole=True)
+    x = Axis(
+        None, domain=(0, max(history.rounds, 1)), whole=True, ticks=(0, 1, 2) * (history.rounds < 3)
+    )
     panels = [] if history.predictions is None else [_predictions(history, x, colour)]
     panels += [_regret(history, x, colour), *strips.panels(history, x, colour)]
     panels = [panel.properties(width=WIDTH) for panel in panels]
@@ -68,9 +70,10 @@ def _bound(history: History) -> Line:
 def _predictions(history: History, x: Axis, colour: str) -> Any:
     assert history.predictions is not None
     assert history.outcomes is not None
-    predicted, outcomes, name = history.predictions, history.outcomes, "Predictions"
+    predicted, outcomes = history.predictions, history.outcomes
     loss = history.setting.loss
     has_outcomes = getattr(loss and loss.cls, "needs_outcome", True)
+    name = "Predictions" if has_outcomes else "The mixture's value in each round"
     if predicted.ndim == 2 and outcomes.ndim == 1:
         known, has_outcomes = ~np.isnan(outcomes), False
         chosen = predicted[np.arange(len(outcomes)), np.where(known, outcomes, 0).astype(int)]
@@ -85,7 +88,7 @@ def _predictions(history: History, x: Axis, colour: str) -> Any:
         dots = _points("outcome", (rounds, values), x, y)
         tips = number_tip("round"), number_tip("outcome")
         layers.insert(0, dots.mark_circle(color=GREY, size=14, opacity=0.7).encode(tooltip=tips))
-    title = strips.title(label(name), ["Grey dots: the outcomes"] * has_outcomes)
+    title = strips.title(name, ["Grey dots: the outcomes"] * has_outcomes)
     return alt.layer(*layers, height=170, title=title)
 
 

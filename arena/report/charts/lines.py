@@ -64,7 +64,7 @@ def chart(
     rows, fields = _rows(curves, panels, looks, x)
     layers = _layers(x, y, picked, *looks.channels(max(1, (width + 50) * columns // entry)))
     order = alt.EncodingSortField("order", op="min")
-    panel = alt.Facet("panel:N", sort=order, title=None, header={"labels": any(panels)})
+    panel = alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None)
     # Vega-Lite fails on transforms in the layers of a facet, so all of them are here.
     return (
         alt.layer(*layers, width=width, height=height)
@@ -108,12 +108,13 @@ def _layers(x: Axis, y: Axis, picked: Any, colour: alt.Color, shape: alt.Shape) 
     markers = at("mark_x", "mark_y", colour, shape).mark_point(filled=True, size=42, opacity=1)
     markers = markers.encode(y.y("mark_y", HEADROOM))
     return [
+        # Altair can put a facet beside another chart only if its first layer has the selection.
+        at("x", "low", colour, y2="high:Q").mark_area(fillOpacity=0.18).add_params(picked),
         at("x", "guide_y", detail="name:N").mark_line(color=GREY, strokeDash=DASHED, strokeWidth=1),
         at("end_x", "end_y", text="name:N").mark_text(align="left", dx=7, color=GREY),
-        at("x", "low", colour, y2="high:Q").mark_area(fillOpacity=0.18),
         at("peak_x", "peak_from", colour, y2="peak_to:Q").mark_rule(strokeOpacity=0.6),
         at("x", "bound", colour).mark_line(strokeDash=DOTTED, strokeWidth=1.3),
         at("x", "y", colour).mark_line(strokeWidth=1.7, strokeJoin="round"),
-        markers.add_params(picked),
+        markers,
         style.hover(at("x", "y"), *tips, *more_tips),
     ]

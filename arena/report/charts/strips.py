@@ -1,6 +1,6 @@
 """A game's weights and losses over time, in a strip for each expert that matters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import altair as alt
@@ -11,7 +11,6 @@ from arena.game.history import History
 from arena.report import text
 from arena.report.charts.axes import Axis
 from arena.report.charts.style import (
-    COLOURS,
     FAINT,
     GREY,
     HOVER,
@@ -25,6 +24,7 @@ from arena.wording import count
 
 MOST_STRIPS = 10
 MOST_STRETCHES = 200
+MOST_SUMMARIES = 2_000_000  # stretches times experts, to spare memory
 FILLED = 0.86  # of a strip's height
 
 
@@ -39,7 +39,7 @@ def title(name: str, notes: Sequence[str]) -> dict[str, Any]:
 def panels(history: History, x: Axis, colour: str) -> list[Any]:
     if not history.rounds:
         return []
-    starts = stretches(history.rounds, MOST_STRETCHES)
+    starts = stretches(history.rounds, min(MOST_STRETCHES, 1 + MOST_SUMMARIES // history.experts))
     edges = np.r_[starts, history.rounds]
     weights, losses = summarise(history.weights, starts), summarise(history.losses, starts)
     totals = np.where(losses[3].any(axis=0), np.inf, np.diff(edges) @ np.nan_to_num(losses[0]))
@@ -92,11 +92,11 @@ def _panel(
     if edges[1] > 1:
         notes.append(f"Dark: the mean of {count(int(edges[1]), 'round')}. Light: their peak")
     if infinite.any():
-        notes.append("Orange: infinite")
+        notes.append("Black: infinite")
 
     def height(field: str) -> str:
-        share = f"({field} - {bottom!r}) / {top - bottom!r}"
-        return f"isValid({field}) ? datum.strip + 1 - {FILLED} * {share} : null"
+        """A gap lies flat: breaking the area would also lose the step before it."""
+        return f"datum.strip + 1 - {FILLED} * (({field} || 0) - ({bottom!r})) / {top - bottom!r}"
 
     rows = [
         {"strip": at, "expert": label(expert), "edge": edges.tolist()}
@@ -116,7 +116,7 @@ def _panel(
     )
 
 
-def _layers(x: Axis, strips: int, colour: str, height: Any) -> list[alt.Chart]:
+def _layers(x: Axis, strips: int, colour: str, height: Callable[[str], str]) -> list[alt.Chart]:
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q", scale={"domain": [strips, 0], "nice": False}, axis=None)
 
@@ -131,7 +131,7 @@ def _layers(x: Axis, strips: int, colour: str, height: Any) -> list[alt.Chart]:
         .transform_calculate(
             level=height("datum.mean"),
             low=height("min(datum.lowest, 0)"),
-            high=height("(isValid(datum.highest) ? max(datum.highest, 0) : null)"),
+            high=height("max(datum.highest, 0)"),
         )
         .encode(x.x("edge"), detail="strip:N")
     )
@@ -146,7 +146,7 @@ def _layers(x: Axis, strips: int, colour: str, height: Any) -> list[alt.Chart]:
         rows.mark_rule(color=FAINT).encode(y("zero")),
         steps.mark_area(opacity=0.3, **area).encode(y("high"), y2="low:Q"),
         steps.mark_area(**area).encode(y("level"), y2="zero:Q"),
-        infinite.mark_rule(color=COLOURS[1], strokeWidth=2).encode(y("top"), y2="foot:Q"),
+        infinite.mark_rule(color=INK, strokeWidth=2).encode(y("top"), y2="foot:Q"),
         rows.mark_text(align="right", x=-7, limit=110, color=INK).encode(
             y("middle"), text="expert:N"
         ),

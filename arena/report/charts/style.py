@@ -103,10 +103,18 @@ def label(name: str) -> str:
 def numbers(values: Any) -> list[float | None]:
     """Rounded far below a pixel, to keep charts small. What is not finite becomes a gap."""
     values = np.asarray(values, dtype=float)
-    finite = values[np.isfinite(values)]
-    if finite.size and (spread := float(np.ptp(finite) or abs(finite[0]))) > 1e-290:
-        values = values.round(4 - math.floor(math.log10(spread)))
+    if (finite := values[np.isfinite(values)]).size:
+        with np.errstate(all="ignore"):
+            # Five digits of the spread, and for a logarithmic axis four of each value.
+            size = np.minimum(np.ptp(finite) or np.inf, 10 * abs(values))
+            factor = 10 ** np.clip(4 - np.floor(np.log10(size)), 0, 300)
+            values = np.round(values * factor) / factor
     return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def _wished_colour(name: str) -> int:
+    family = name.partition("(")[0]
+    return _FAMILIAR.index(family) if family in _FAMILIAR else zlib.crc32(ascii(family).encode())
 
 
 @attrs.frozen
@@ -123,10 +131,8 @@ class Looks:
         for lap, start in enumerate(range(0, len(order), size)):
             taken = set()
             for name in sorted(order[start : start + size], key=lambda n: n not in _FAMILIAR):
-                wish = (
-                    _FAMILIAR.index(name) if name in _FAMILIAR else zlib.crc32(ascii(name).encode())
-                )
-                slot = next(s % size for s in range(wish, wish + size) if s % size not in taken)
+                wish = _wished_colour(name)
+                slot = next(s % size for s in range(wish, wish - size, -1) if s % size not in taken)
                 taken.add(slot)
                 styles[name] = COLOURS[slot], SHAPES[(slot + 3 * lap) % len(SHAPES)]
         return cls({name: styles[name] for name in order})
