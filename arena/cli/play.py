@@ -1,15 +1,18 @@
 from typing import Annotated
 
+import numpy as np
 from cyclopts import Parameter
 
 from arena.cli import output
 from arena.cli.options import Json, LossRange, OutcomeRange, Plot, Plugins, parse_range
 from arena.errors import Forfeit
 from arena.game.comparators import Comparator
+from arena.game.game import Options
 from arena.game.play import make_match, make_setting
 from arena.players.registry import Registry
 from arena.report import text
 from arena.report.charts import check_plot_path, save
+from arena.tournament.progress import watching
 from arena.wording import count
 
 
@@ -37,8 +40,10 @@ def command(
     ranges = parse_range(loss_range, (0, 1)), parse_range(outcome_range, (0, 1))
     setting = make_setting(registry, ranges[0], loss, gradient, ranges[1])
     match = make_match(registry, learner, adversary, experts, rounds, seed, setting)
+    turn = np.zeros(2, np.int64)
     try:
-        history = match.play()
+        with watching(lambda: int(turn[1]), match.rounds):
+            history = match.play(Options(turn=turn))
     except Forfeit as forfeit:
         raise Forfeit(f"{forfeit}\nReplay it: {match.command()}") from None
     for note in match.notes():

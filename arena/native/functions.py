@@ -7,8 +7,9 @@ from typing import Any
 import numba
 
 from arena.native.kernels import kernel
+from arena.native.parts import is_library
 from arena.native.pipeline import Pipeline
-from arena.native.reach import is_library, names_in, source_of
+from arena.native.reach import names_in, source_of
 
 _made: dict[tuple[FunctionType, bool], Any] = {}
 

@@ -1,25 +1,24 @@
 """Finds the code and constants that a class reaches, so that an edit to any of them is noticed."""
 
+import contextlib
 import dis
 import functools
 import hashlib
+import importlib.util
 import inspect
 import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import PurePath
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import attrs
 import numpy as np
 
-LIBRARIES = frozenset({"numpy", "scipy", "numba", "attr", "attrs", *sys.stdlib_module_names})
+from arena.native.parts import is_library, parts_of
+
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic, PurePath)
-
-
-def is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in LIBRARIES
 
 
 def source_of(value: Any) -> Any:
@@ -65,11 +64,16 @@ class Reach:
     _pending: list[Any] = attrs.Factory(list)
     _bindings: list[tuple[Any, str, Any]] = attrs.Factory(list)
     _mutable: bool = False
+    _own_packages: frozenset[str] | None = None
 
     @classmethod
-    def of(cls, owner: type, names: frozenset[str], also: Any = None) -> "Reach":
-        """Follow the named attributes of `owner`, and every attribute that their code names."""
-        reach = cls(names=set(names), pending=[also])
+    def of(cls, owner: type, names: frozenset[str], also: Any = None, deep: bool = True) -> "Reach":
+        """Follow the named attributes of `owner`, and every attribute that their code names.
+
+        Unless `deep`, another installed package, such as pandas, counts by its version alone.
+        """
+        own = {"arena", *(base.__module__.partition(".")[0] for base in owner.__mro__)}
+        reach = cls(names=set(names), pending=[also], own_packages=None if deep else frozenset(own))
         followed: set[str] = set()
         while fresh := sorted(reach.names - followed):
             followed.update(fresh)
@@ -115,46 +119,23 @@ class Reach:
         ):  # whether these are shared is chance
             self._seen[id(value)] = len(self._seen), value
         value = source_of(value)
+        if isinstance(value, type | FunctionType) and (version := self._foreign(value.__module__)):
+            return self._note(str(value.__module__), value.__qualname__, version)
         if isinstance(value, FunctionType) and not is_library(value.__globals__.get("__name__")):
             return self._visit_function(value)
         self._mutable |= isinstance(value, np.ndarray | list | dict | set)
-        parts = self._parts(value)
+        parts = parts_of(value)
         named = isinstance(value, ModuleType) or callable(value)
         self._note(type(value).__name__, named and getattr(value, "__name__", ""), len(parts))
         return self._pending.extend(parts)
 
-    def _parts(self, value: Any) -> list[Any]:
-        if isinstance(value, np.ndarray):
-            return [value.dtype.str, value.shape, value.tobytes()]
-        if isinstance(value, tuple | list):
-            return list(value)
-        if isinstance(value, set | frozenset):
-            return sorted(value, key=repr)
-        if isinstance(value, dict):
-            return list(value.items())
-        if isinstance(value, CodeType):
-            return [value.co_code, value.co_names, value.co_varnames, value.co_consts]
-        if isinstance(value, property):
-            return [value.fget]
-        if isinstance(value, functools.partial):
-            return [value.func, value.args, value.keywords]
-        if isinstance(value, attrs.Factory):  # type: ignore[arg-type]
-            return [value.factory]
-        if isinstance(value, type) and issubclass(value, BaseException):
-            return [value.__module__]  # native code refers to it by name
-        if isinstance(value, type):
-            homes = [base for base in value.__mro__ if not is_library(base.__module__)]
-            members = [item for home in homes for item in vars(home).items()]
-            return [item for item in members if item[0] == "__init__" or item[0][:2] != "__"]
-        if isinstance(value, ModuleType):
-            return []
-        if callable(value) or isinstance(value, classmethod):
-            return [value.__wrapped__] if hasattr(value, "__wrapped__") else []
-        if attrs.has(type(value)) and not is_library(type(value).__module__):
-            return [type(value), attrs.astuple(value, recurse=False)]
-        if isinstance(value, SimpleNamespace) or not is_library(type(value).__module__):
-            return [type(value), getattr(value, "__dict__", None)]
-        return []
+    def _foreign(self, module: str | None) -> str:
+        """The version of the installed package that holds this module, if it is not to be entered."""
+        package = sys.modules.get(str(module).partition(".")[0])
+        if self._own_packages is None or not package or package.__name__ in self._own_packages:
+            return ""
+        about = vars(package)
+        return str(about.get("__version__", "")) * _is_installed(about.get("__file__"))
 
     def _visit_function(self, function: FunctionType) -> None:
         code, names = function.__code__, names_in(function)
@@ -171,6 +152,7 @@ class Reach:
         self._pending += cells
         spaces = [function.__globals__]
         modules = [*cells, *(function.__globals__.get(name) for name in names)]
+        modules += _imported_inside(code)
         for module in modules:  # grows as `package.module.helper` is followed
             own = inspect.ismodule(module) and not is_library(module.__name__)
             if own and not any(vars(module) is space for space in spaces):
@@ -179,6 +161,21 @@ class Reach:
         for space in spaces:
             for name in names:
                 self._follow(space, name)
+
+
+def _is_installed(file: str | None) -> bool:
+    return "site-packages" in (file or "") or "dist-packages" in (file or "")
+
+
+def _imported_inside(code: CodeType) -> Iterator[ModuleType]:
+    """The user's own modules that a function imports only when it runs."""
+    steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
+    for name in [step.argval for step in steps if step.opname == "IMPORT_NAME"]:
+        with contextlib.suppress(Exception):  # the player will meet that error itself
+            spec = None if is_library(name) else importlib.util.find_spec(name.partition(".")[0])
+            if spec and spec.name != "arena" and not _is_installed(spec.origin):
+                importlib.import_module(name)
+                yield from (sys.modules[name], sys.modules[spec.name])
 
 
 def _is_filled(cell: Any) -> bool:

@@ -13,7 +13,8 @@ import numpy as np
 from arena.native import cache
 from arena.native.layout import Kind, Layout, declared_numbers, field_names
 from arena.native.marks import CannotCompile
-from arena.native.reach import is_library, reach
+from arena.native.parts import is_library
+from arena.native.reach import reach
 
 _CALL_PYTHON = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, ctypes.c_void_p).value
 _WITH_GIL = ctypes.PYFUNCTYPE(ctypes.c_ssize_t, ctypes.c_void_p)

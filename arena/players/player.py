@@ -14,6 +14,7 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput, Forfeit, Unfit
+from arena.native.parts import is_behaviour
 from arena.native.reach import Reach
 from arena.players.contract import has_method
 from arena.players.specs import Spec
@@ -107,8 +108,8 @@ class Player:
 
     def fingerprint(self) -> str:
         """Changes with its code, all that the code reaches, its parameters and its data."""
-        members = frozenset(name for name in dir(self.cls) if name[:2] != "__")
-        builders = {"__init__", "__attrs_post_init__", "__post_init__"}
+        items = (item for base in self.cls.__mro__ for item in vars(base).items())
+        members = frozenset(name for name, member in items if is_behaviour(name, member))
         parts = {
             name: value.fingerprint() if isinstance(value, Player) else value
             for name, value in self.parameters.items()
@@ -117,7 +118,7 @@ class Player:
             with Path(path).open("rb") as file:
                 parts[name] = hashlib.file_digest(file, "sha256").hexdigest()
         facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
-        return Reach.of(self.cls, members | builders, facts).digest[:24]
+        return Reach.of(self.cls, members, facts, deep=False).digest[:24]
 
     def build(self, seed: int = 0, **fixtures: Any) -> Any:
         """A fresh instance. A fixture that is None keeps its default, if it has one."""

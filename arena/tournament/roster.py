@@ -123,6 +123,7 @@ class PackedRoster:
     gradient: bool
     loss_range: Any
     outcome_range: Any
+    import_path: list[str] = attrs.Factory(lambda: list(sys.path))  # plugin files add to it
     moved_files: dict[str, str] = attrs.Factory(dict)  # where data files lie on this machine
     _players: dict[tuple[str, str], Player] = attrs.Factory(dict)
 

@@ -33,6 +33,7 @@ def serve(parent: int, channel: int, status_file: int, trace_file: int) -> None:
     connection.send(("ready", None))
     with contextlib.suppress(EOFError):
         roster = connection.recv()
+        sys.path += [folder for folder in roster.import_path if folder not in sys.path]
         while True:
             job = connection.recv()
             try:
