@@ -84,10 +84,10 @@ def find_worst(learner: Player, experts: int, rounds: int, seconds: float, seed:
         search.run(Timer(0.8 * seconds, time.monotonic), reserve=6 * FEWEST_SEEDS)
     else:
         search.run(timer, reserve=3)
-    return confirm(search, timer)
+    return _confirm(search, timer)
 
 
-def confirm(search: Search, timer: Timer) -> Findings:
+def _confirm(search: Search, timer: Timer) -> Findings:
     """Measure what a search found, in games of their own."""
 
     def finding(losses: np.ndarray, first_seed: int, until: Timer = timer) -> Finding:

@@ -64,9 +64,16 @@ class Claim:
         return np.array([history.regret_against(str(self.against))])
 
     def measure(
-        self, losses: np.ndarray, first_seed: int = 0, timer: Timer | None = None
+        self,
+        losses: np.ndarray,
+        first_seed: int = 0,
+        timer: Timer | None = None,
+        doubt: float = _STANDARD_ERRORS,
     ) -> tuple[Measurement, Measurement]:
-        """At the last round, and at the round that comes nearest to breaking the bound."""
+        """At the last round, and at the round that comes nearest to breaking the bound.
+
+        For choosing that round, a mean is taken to be `doubt` standard errors too high.
+        """
         seeds = range(MOST_SEEDS if self.match.is_random else 1)
         mean, spread = np.zeros((2, len(self.rounds)))
         for played, seed in enumerate(seeds, 1):
@@ -87,4 +94,4 @@ class Claim:
             regret, error = float(mean[place]), float(errors[place])
             return Measurement(self.rounds[place], regret, bound, error, played)
 
-        return at(-1), at(int((mean - _STANDARD_ERRORS * errors - self.bounds).argmax()))
+        return at(-1), at(int((mean - doubt * errors - self.bounds).argmax()))

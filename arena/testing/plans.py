@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.testing.tactics import FIXED, GREEDY, TACTICS, fixed_plan
+from arena.testing.tactics import FIXED, GREEDY, HIT_LEADERS, SPARE_LEADER, TACTICS, fixed_plan
 
 _CODES = tuple(TACTICS.values())
 
@@ -32,10 +32,12 @@ class Opening(NamedTuple):
         return plan
 
 
-def openings(rounds: int) -> list[Opening]:
+def openings(rounds: int, is_random: bool) -> list[Opening]:
     """The likeliest come first, for the sake of a short budget."""
     straights = min(2 * round(0.8 * math.sqrt(rounds)), rounds), 0
-    choices = itertools.product(_CODES, straights, (False, True))
+    # A random learner's weights show its draws more than its mind, so first ignore them.
+    tactics = dict.fromkeys((HIT_LEADERS, SPARE_LEADER) * is_random + _CODES)
+    choices = itertools.product(tactics, straights, (False, True))
     return [Opening(*choice) for choice in choices]
 
 

@@ -87,8 +87,8 @@ class Search:
 
     def _open(self) -> list[Candidate]:
         """Try every opening, and tune the best few. Return those, the best first."""
-        experts, rounds = self.size
-        regrets = {o: self._try(o.plan(experts, rounds)).regret for o in openings(rounds)}
+        untried = openings(self.size[1], self.claim.match.is_random)
+        regrets = {opening: self._try(opening.plan(*self.size)).regret for opening in untried}
         tactics: dict[int, Opening] = {}
         for opening in sorted(regrets, key=lambda opening: -regrets[opening]):
             tactics.setdefault(opening.tactic, opening)

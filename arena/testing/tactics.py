@@ -15,7 +15,7 @@ TACTICS = {
     "greedy": (GREEDY := 3),  # the most regret after this round
     "spare-lightest": (SPARE_LIGHTEST := 4),
     "spare-leader": (SPARE_LEADER := 5),
-    "hit-leaders": (HIT_LEADERS := 6),  # until the others have caught up
+    "hit-leaders": (HIT_LEADERS := 6),  # or half of them, if all are level
     "split-leaders": (SPLIT_LEADERS := 7),  # and charge all who are behind
     "split-close": (SPLIT_CLOSE := 8),  # and charge all who are more than one loss behind
 }
@@ -41,7 +41,8 @@ def _hit_heaviest(weights: Vector, out: Vector) -> int:
 
 @vectorised
 def _hit_leaders(behind: Vector, out: Vector) -> None:
-    out[:] = np.maximum(1 - behind, 0.0)
+    early = np.arange(len(behind), like=behind) < len(behind) / 2
+    out[:] = (behind <= _TIE) & (early | (behind.max() > _TIE))
 
 
 @vectorised

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import arena
 from arena.cli import main
 
 QUICK = "--effort", "0.02"
@@ -23,8 +24,6 @@ def write(kind, *edits):
 
 
 def test_a_failure_exits_1_with_a_line_that_replays_it(capsys):
-    import arena
-
     write("learner", ("weights / weights.sum()", "weights"))
     assert main(["check", "mine.py", *QUICK]) == 1
     printed = capsys.readouterr().out

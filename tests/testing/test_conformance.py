@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from importlib import metadata
+from pathlib import Path
 from typing import ClassVar
 
 import attrs
@@ -504,3 +505,9 @@ def test_one_line_gives_a_project_each_check_as_a_test(tmp_path):
 
 def test_arena_puts_nothing_into_other_peoples_pytest_runs():
     assert not metadata.distribution("regret-arena").entry_points.select(group="pytest11")
+
+
+def test_the_manual_lists_every_check():
+    manual = (Path(__file__).parents[2] / "docs" / "testing.md").read_text("utf-8")
+    names = {name_of(check) for checks in CHECKS.values() for check in checks}
+    assert {name for name in names if f"`{name}`" not in manual} == set()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from arena.errors import BadInput, Forfeit, Unfit
 from arena.game.game import Options
 from arena.game.match import Match
-from arena.testing.attack import FRESH_SEED, confirm
+from arena.testing.attack import FRESH_SEED
 from arena.testing.checks.conduct import playable, reliable
 from arena.testing.checks.learners import played_out
 from arena.testing.checks.native import fastest
@@ -19,6 +19,7 @@ from arena.testing.games import dealing, fit_of, games
 from arena.testing.rematch import ForfeitOn, dealt
 from arena.testing.search import Search
 from arena.testing.strategies import explore, loss_sequences
+from arena.testing.timer import Timer
 from arena.testing.trial import PLAIN, Failed, FailedInPlay, Skipped, Trial
 from arena.wording import count
 
@@ -150,8 +151,11 @@ def _attack(
     budget *= (1 if options is PLAIN else _MORE_WHEN_COMPILED) * (1 + trial.player.is_random)
     try:
         search.run(trial.timer(seconds), trial.scaled(budget))
-        if search.exceeded and (breach := confirm(search, trial.timer(seconds)).breach):
-            _refute(trial, options, against, breach.losses)
+        for losses in (search.nearest, search.best.losses) if search.exceeded else ():
+            # A quick look, since the search's few seeds pass a tight bound by luck all the time.
+            seen = claim.measure(losses, 2 * FRESH_SEED, Timer(0), doubt=2)[1]
+            if seen.bound is not None and seen.regret - 2 * seen.error > seen.bound:
+                _refute(trial, options, against, losses)
     except ForfeitOn as forfeit:
         match = dealt(trial.player, forfeit.losses, forfeit.seed)
         trial.for_all([match], lambda match: match.play(options))
@@ -186,8 +190,7 @@ def _steer(trial: Trial, options: Options) -> None:
 def _refute(trial: Trial, options: Options, against: str, losses: np.ndarray) -> None:
     def probe(match: Match) -> None:
         claim = Claim(match, options, against)
-        table = match.adversary.parameters["losses"]
-        found = claim.measure(table, FRESH_SEED, trial.timer(1))[1]
+        found = claim.measure(match.adversary.parameters["losses"], FRESH_SEED, trial.timer(3))[1]
         if found.excess > 0:
             mean = f" on average (± {found.error:.2g}, {found.seeds} seeds)" * (found.seeds > 1)
             raise FailedInPlay(
