@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import arena
-from arena.game.comparators import Comparator, find_best
 from arena.tables import write_table
 from benchmarks.common import ARENA, PEER, Row, best_seconds, by_hand, process, side_by_side
 
@@ -59,7 +58,7 @@ def best_mixture(loss: str, allowed: float) -> Row:
         return -linprog(cost, rules, np.zeros(100), bounds=bounds, method="highs-ipm").fun
 
     peer, name = (least_squares, "NNLS") if loss == "square" else (dual_programme, "HiGHS")
-    find = functools.partial(find_best, run, Comparator("mixture"))
+    find = functools.partial(run.best, "mixture")
     np.testing.assert_allclose(find().loss, peer(), rtol=1e-7)
     ours, theirs = side_by_side(find, peer, repeats=2)
     workload = f"Best mixture, {loss} loss, 100 experts, 10,000 rounds, within {allowed:g} s"

@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.forecasting.arrays import aligned, labels_or_floats, table_of
-from arena.forecasting.mixer import Mixer, is_blank
+from arena.forecasting.mixer import Mixer, is_blank, plain_mean
 from arena.forecasting.recipe import DEFAULT_LEARNER, DEFAULT_LOSS, Recipe
 from arena.game.bounds import Guarantee
 from arena.game.game import Record
@@ -24,6 +24,7 @@ from arena.wording import count
 class Run(History):
     """The history of a learner on real forecasts."""
 
+    losses: np.ndarray = attrs.field(init=False)
     classes: tuple[str, ...] = ()  # what the probabilities are of, if the columns named that
 
     @classmethod
@@ -42,6 +43,18 @@ class Run(History):
         learner, name = mixer.fresh_learner(), str(mixer.recipe.learner)
         guarantee = Guarantee.of(learner, name, run.setting, mixer.loss, is_dealt=True)
         return attrs.evolve(run, guarantee=guarantee)
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        """The experts' losses are worked out on first use: few need them, and they are large."""
+        if name != "losses":
+            raise AttributeError(f"a run has no {name!r}")
+        assert self.setting.loss and self.forecasts is not None and self.outcomes is not None
+        shapes = self.forecasts.shape[2:], self.outcomes.shape[1:]
+        mixer = plain_mean(self.setting.loss, [""] * self.experts, shapes)
+        losses = mixer.play(self.forecasts, self.outcomes, _round, keep=["losses"])["losses"]
+        np.copyto(losses, self.paid[:, None], where=is_blank(self.forecasts, axes=2))
+        object.__setattr__(self, name, losses)
+        return losses
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -77,7 +90,8 @@ def forecast(
     rounds, experts, *shape = sheet.forecasts.shape
     names = sheet.names or tuple(map(str, range(experts)))
     mixer = Mixer(recipe, names, (tuple(shape), sheet.outcomes.shape[1:]), rounds)
-    return Run.of(mixer, sheet, mixer.play(sheet.forecasts, sheet.outcomes, _round, copies=True))
+    keep = "weights", "forecasts", "outcomes"
+    return Run.of(mixer, sheet, mixer.play(sheet.forecasts, sheet.outcomes, _round, keep))
 
 
 def _round(row: int) -> str:

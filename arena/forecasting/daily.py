@@ -145,6 +145,11 @@ class Day:
         tied = matching.new & (matching.times == matching.now)
         if tied.any() and self.ledger.clock != "none" and matching.free()[-1]:
             self.notes.append(f"{self._named(tied)}: taken as further rounds at the latest time.")
+        if self.ledger.clock == "none" and matching.free()[0 if len(rows) else -1] and seen:
+            self.notes.append(
+                "With no time column, a row with an earlier row's numbers is taken to be that "
+                "row. If it is a new round, pass --new-rows."
+            )
         leaving = ~matching.present & (self.ledger.retired == len(self.ledger))
         if len(rows) and leaving.any():
             names = [self.panel.names[i] for i in np.flatnonzero(leaving)]

@@ -21,6 +21,7 @@ from arena.forecasting.summary import summarise
 from arena.game.game import Record
 from arena.players.registry import Registry
 from arena.tables import Table, read_table
+from arena.tables.names import seat_by_name
 from arena.tables.sheet import Sheet
 from arena.tables.table import rows_named
 
@@ -147,6 +148,7 @@ class Job:
 
     def _sheet(self, table: Table, recipe: Recipe, classes: Sequence[str] | None) -> Sheet:
         self.notes += table.notes
+        seat_by_name((), table.names)  # refuses two names that differ only in letter case
         if recipe.needs_outcome:
             return table.as_forecasts(recipe.loss.cls, classes)
         return Sheet(table.names, table.values, recipe.no_outcomes(len(table)))

@@ -140,12 +140,13 @@ class Matching:
         found = self.entries[self.known]
         spare = np.flatnonzero(free & (ledger.times == self.now))
         spare = spare[spare > found.max(initial=-1)]
+        enough = _ENOUGH_TO_JUDGE if ledger.outcomes[-1] else 2  # it is likely to be issued anew
         if ledger.outcomes[found].any():  # the file goes over old ground, and so has these too
             count = min(len(rows), len(spare))
             self.entries[rows[:count]] = spare[:count]
         elif 0 < len(spare) <= len(rows) and self._resembles_the_last(rows[len(spare) - 1]):
             self.entries[rows[: len(spare)]] = spare
-        elif self._resembles_the_last(rows[0]) or self._times_are_unique(_ENOUGH_TO_JUDGE):
+        elif self._resembles_the_last(rows[0]) or self._times_are_unique(enough):
             self.entries[rows[0]] = len(ledger) - 1
 
     def _resembles_the_last(self, row: int) -> bool:

@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,9 @@ from arena.forecasting.recipe import Recipe
 from arena.game.dealing import GivenForecasts, Shapes, block_length
 from arena.game.game import Game, Record
 from arena.game.seats import lend
+from arena.game.setting import Setting
+from arena.players.player import Player
+from arena.players.registry import Registry
 
 
 class Mixer:
@@ -54,36 +57,30 @@ class Mixer:
         forecasts: np.ndarray,
         outcomes: np.ndarray,
         place: Callable[[int], str],
-        full: bool = True,
+        keep: Collection[str] = (),
         resumes: bool = False,
-        copies: bool = False,
     ) -> Record:
-        """Play these rows. Unless `full`, the weights and the experts' losses are not kept.
+        """Play these rows. The record has `paid`, `regrets`, `predictions` and what `keep` names.
 
         `resumes` is for one row that was the last thing predicted: the learner is not asked again.
-        `copies` adds the forecasts and outcomes to the record, which is cheapest while in play.
         """
         game, count, step = self.game, len(forecasts), block_length(len(self.names))
-        record = {"paid": np.empty(count), "regrets": np.empty(count)}
-        record["predictions"] = np.empty((count, *self.shapes[0]))
-        if copies:
-            record |= {"forecasts": np.empty(forecasts.shape), "outcomes": np.empty(outcomes.shape)}
-        # One large allocation costs far fewer page faults than two of half the size.
-        weights, losses = np.empty((2, count if full else min(step, count), len(self.names)))
+        shapes = game.columns(full=True)
+        record = _allocate(count, {n: shapes[n] for n in ("paid", "regrets", "predictions")})
+        record |= _allocate(count, {name: shapes[name] for name in keep})
+        spare = np.empty((min(step, count), len(self.names)))
         game.adversary = GivenForecasts(forecasts, outcomes)
         game.turn[1], self._resumes[0] = 0, resumes
         try:
             for start in range(0, count, step):
-                rows = slice(start, start + step)
-                own = rows if full else slice(count - start)
-                block = {name: column[rows] for name, column in record.items()}
-                for name in ("forecasts", "outcomes") if copies else ():
+                block = {name: rows[start : start + step] for name, rows in record.items()}
+                for name in block.keys() & {"forecasts", "outcomes"}:  # copied while in the cache
                     copy = block.pop(name)
                     game.twin.point(game.rules, f"{name}_record", copy.reshape(len(copy), -1))
-                game.fill(block | {"weights": weights[own], "losses": losses[own]})
+                game.fill({"weights": spare[: count - start]} | block)
         except (BadInput, Forfeit) as error:
             raise self.reworded(error, place(int(game.turn[1]) - 1)) from error.__cause__
-        return record | {"weights": weights, "losses": losses} if full else record
+        return record
 
     def play_rows_singly(self) -> None:
         """From now on, `game.run()` plays what `row` holds."""
@@ -134,6 +131,18 @@ class Mixer:
         self._seat(fields.decode(data["fields"], self.fresh_learner()))
         self._sleeper_total[:] = np.array(data["sleeper_total"], float)
         self.game.weights[:] = np.array(data["weights"], float)
+
+
+def _allocate(rounds: int, shapes: dict[str, tuple[int, ...]]) -> Record:
+    """One large allocation costs far fewer page faults than several smaller ones."""
+    ends = rounds * np.cumsum([0, *map(math.prod, shapes.values())])
+    parts = zip(shapes.items(), np.split(np.empty(ends[-1]), ends[1:-1]), strict=False)
+    return {name: part.reshape(rounds, *shape) for (name, shape), part in parts}
+
+
+def plain_mean(loss: Player, names: Sequence[str], shapes: Shapes) -> Mixer:
+    uniform = Registry().player("learner", "regret-arena:uniform")
+    return Mixer(Recipe(uniform, Setting(loss=loss)), names, shapes)
 
 
 def with_sleepers(forecasts: np.ndarray, experts: int) -> np.ndarray:

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from arena.forecasting import fields
-from arena.forecasting.mixer import Mixer, is_blank
+from arena.forecasting.mixer import Mixer, is_blank, plain_mean
 from arena.forecasting.recipe import Recipe
 from arena.game.dealing import Shapes
 from arena.game.game import Record
-from arena.game.setting import Setting
-from arena.players.registry import Registry
 
 Place = Callable[[int], str]
 
@@ -52,21 +50,17 @@ class Panel:
     ) -> list[Record]:
         """For late outcomes, `issued` has each round's earlier forecasts, which are scored."""
         records = [
-            mixer.play(forecasts, outcomes, place, mixer is self.first, resumes)
+            mixer.play(forecasts, outcomes, place, ["weights"] * (mixer is self.first), resumes)
             for mixer in self.mixers
         ]
         paid = [record["paid"] for record in records]
         for row, predictions in enumerate(issued):
             for mixer, own, prediction in zip(self.mixers, paid, predictions, strict=True):
                 own[row] = mixer.score(prediction, outcomes[row])
-        paid.append(self._mean().play(forecasts, outcomes, place, full=False)["paid"])
-        self._add(forecasts, records[0]["losses"], np.array(paid))
+        mixer = plain_mean(self.first.recipe.loss, self.names, self.first.shapes)
+        mean = mixer.play(forecasts, outcomes, place, keep=["losses"])
+        self._add(forecasts, mean["losses"], np.array([*paid, mean["paid"]]))
         return records
-
-    def _mean(self) -> Mixer:
-        uniform = Registry().player("learner", "regret-arena:uniform")
-        recipe = Recipe(uniform, Setting(loss=self.first.recipe.loss))
-        return Mixer(recipe, self.names, self.first.shapes)
 
     def _add(self, forecasts: np.ndarray, losses: np.ndarray, paid: np.ndarray) -> None:
         scored = ~np.isnan(paid[0])

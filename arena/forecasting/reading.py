@@ -33,7 +33,8 @@ class Habits:
                 f"the state was made with the target {self.target}, not {target}. Keep to that, "
                 "or start another state."
             )
-        options = {name: value for name, value in options.items() if value} | {"target": target}
+        options = {name: value for name, value in options.items() if value}
+        options |= {"target": target, "exact_times": True}
         hints: dict[str, Any] = {"decimal": self.decimal, "dates": self.dates}
         try:
             table = read_table(path, **options)

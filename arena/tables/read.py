@@ -35,14 +35,16 @@ def read_table(
     encoding: str | None = None,
     header: bool | None = True,
     keep_derived: bool = False,
+    exact_times: bool = False,
 ) -> Table:
     """Read a CSV, TSV or Excel file with a row for each round and a column for each expert.
 
     `target`, `time`, `ignore` and `experts` name columns. `decimal` is "." or ",", `dates` is
     "day-first" or "month-first", and `order` is "oldest-first" or "newest-first". With
     `header=None` the row of names is optional. `keep_derived` keeps the rows and columns that only
-    their numbers make look like totals, means or counts. What is not given is worked out from the
-    file and told in `notes`; what stays in doubt raises `BadInput`.
+    their numbers make look like totals, means or counts. `exact_times` says that the dates matter,
+    and not just their order. What is not given is worked out from the file and told in `notes`;
+    what stays in doubt raises `BadInput`.
     """
     path = os.fspath(path)
     decimal = _one_of("decimal", {"point": ".", "comma": ","}.get(decimal or "", decimal), ".", ",")
@@ -94,7 +96,7 @@ def read_table(
             f"commas, semicolons or tabs. {' '.join(notes)}".strip()
         )
 
-    instants, dates = times.settle_dates(grid, clock, rows, dates, order_suffices=target is None)
+    instants, dates = times.settle_dates(grid, clock, rows, dates, order_suffices=not exact_times)
     order, is_sorted = times.settle_order(grid, clock, rows, instants, order)
     if not is_sorted:
         notes.append("The times are not all in order. No row was moved.")

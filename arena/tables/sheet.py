@@ -35,7 +35,8 @@ class Sheet:
         if classes is None:
             classes = _distinct([part[1] for part in parts])
             is_split = values.ndim == 2 and all(map(all, parts)) and len(classes) > 1
-            if not (is_split and (is_text or is_categorical or _are_classes(target, classes))):
+            is_labelled = is_text or is_categorical
+            if not (is_split and (is_labelled or _are_classes(target, classes, values))):
                 classes = ()
         if not classes:
             if is_text:
@@ -96,7 +97,9 @@ def _indices(target: np.ndarray, classes: Sequence[str]) -> np.ndarray:
     return np.array([known.get(folded(label), -1) for label in labels], float)[which]
 
 
-def _are_classes(target: np.ndarray, classes: Sequence[str]) -> bool:
+def _are_classes(target: np.ndarray, classes: Sequence[str], values: np.ndarray) -> bool:
     """Else the colons belong to ordinary names, such as gam:v2."""
-    indices = _indices(target, classes)
-    return bool((indices >= 0).any() and not (indices < 0).any())
+    if np.isnan(target).all():  # then go by whether each awake expert's numbers could sum to 1
+        awake = np.count_nonzero(~np.isnan(values), axis=1) / len(classes)
+        return np.allclose(np.nansum(values, axis=1), awake, rtol=0.02, atol=0)
+    return not (_indices(target, classes) < 0).any()

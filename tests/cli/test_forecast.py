@@ -161,6 +161,7 @@ def test_a_plugin_gives_a_loss(forecast):
     ("table", "options", "message"),
     [
         ("y,a\n1,2\n", (), "--target"),
+        ("y,a,A\n1,2,3\n", Y, "one name"),
         ("y,a\n1,2\n0,3\n", (*Y, "--loss", "percentage"), "in.csv, row 3, expert a"),
         ("y,a:H,a:A\nD,.5,.5\n", (*Y, "--loss", "log"), "row 2, the outcome D is none"),
         ("y,a:H,a:A,b:H\nH,.5,.5,.5\n", (*Y, "--loss", "log"), "no column b:A"),

@@ -84,6 +84,7 @@ def test_any_cut_into_days_gives_the_batch(tmp_path_factory, seed, cuts, clock, 
     if clock == "dates":
         table[rng.integers(1, 10), 1:] = NAN
     days = np.cumsum(rng.integers(clock != "repeated", 3, 10))
+    days[1] = days[0] if clock == "repeated" else days[1]
     times = [f"step {chr(97 + d)}" if clock == "labels" else f"2024-01-{d + 1:02}" for d in days]
 
     def lines(start, end, last_waits):
@@ -184,6 +185,24 @@ def test_a_revision_is_noticed_after_a_column_is_dropped(job):
     lines = [day.rpartition(",")[0] for day in DAYS]
     assert "no column for b" in job("date,y,a", *lines)
     assert "forecasts of a have changed" in job("date,y,a", lines[0] + ".5", *lines[1:], status=2)
+
+
+def test_a_forecast_issued_anew_for_the_same_day_is_a_revision(job):
+    job(HEAD, DAYS[0], "2024-01-02,,5,6")
+    assert "(2024-01-02): the forecasts" in job(HEAD, "2024-01-02,,5.5,6.5", status=2)
+
+
+def test_probabilities_are_known_as_such_before_any_outcome(job):
+    head = "date,y,a:H,a:A"
+    job(head, "2024-01-01,,0.7,0.3", options=["--loss", "norm(1)"])
+    job("date,y,A:a,A:h,b:H,b:A", "2024-01-01,H,0.3,0.7,,", "2024-01-02,,,,0.9,0.1")
+    assert job.log("forecast:H") == [0.7, 0.9]
+    assert job.summary["learners"][0]["total_loss"] == pytest.approx(0.6)
+
+
+def test_dates_that_read_two_ways_matter_only_with_a_state(job):
+    assert "--dates" in job(HEAD, "01/03/2024,1,2,3", "02/03/2024,1,2,4", status=2)
+    assert main(["forecast", str(job.file), "--target", "y"]) == 0
 
 
 def test_rounding_by_a_spreadsheet_is_no_revision(job):

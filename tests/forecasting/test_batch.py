@@ -133,6 +133,11 @@ def test_columns_of_probabilities_are_matched_to_labels_by_name():
     assert run.loss == pytest.approx(-math.log(0.6))
 
 
+def test_a_sleeper_is_charged_what_the_learner_pays():
+    run = arena.forecast([[0, 2, 4], [NAN, 1, 3], [1, 1, 1]], [0, 0, NAN], "ftl", gradient=False)
+    np.testing.assert_array_equal(run.losses, [[0, 4, 16], [1, 1, 9], [NAN] * 3])
+
+
 def test_changing_the_input_later_does_not_change_the_run():
     forecasts = np.array([[0.0, 1.0]])
     run = arena.forecast(forecasts, [0.5])

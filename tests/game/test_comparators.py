@@ -10,14 +10,10 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog, minimize_scalar
 
 import arena
-from arena.game.comparators import Comparator, find_best
 
 NAN = math.nan
+best = arena.History.best
 pytestmark = pytest.mark.filterwarnings("error")  # a wide gap warns
-
-
-def best(history, name):
-    return find_best(history, Comparator.parse(name))
 
 
 def run_of(forecasts, outcomes, loss="square"):

@@ -66,12 +66,12 @@ def test_a_single_row_shows_its_instant(read, cell, instant):
 def test_a_date_that_reads_both_ways_needs_an_option(read):
     text = with_times("date", ["01/01/2024", "01/02/2024"])
     with pytest.raises(BadInput, match=r"row 3, column date: '01/02/2024'.*--dates day-first"):
-        read(text, target="y")
+        read(text, target="y", exact_times=True)
     assert read(text, target="y", dates="day-first").instants[1] == np.datetime64("2024-02-01")
     assert read(text, target="y", dates="month-first").instants[1] == np.datetime64("2024-01-02")
 
 
-def test_without_a_target_only_the_order_of_dates_matters(read):
+def test_otherwise_only_the_order_of_dates_matters(read):
     table = read(with_times("date", ["01/02/2024", "01/01/2024"]))
     assert (table.lines.tolist(), table.instants, table.dates) == ([3, 2], None, None)
     with pytest.raises(BadInput, match="--dates"):
