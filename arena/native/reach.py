@@ -23,7 +23,7 @@ _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.gener
 
 def source_of(value: Any) -> Any:
     """The Python function that stands behind `value` in native code, or else `value` itself."""
-    if type(value).__module__.startswith("numba."):
+    if str(type(value).__module__).startswith("numba."):
         return getattr(value, "py_func", value)
     return vars(value).get("_arena_stand_in", value) if isinstance(value, FunctionType) else value
 
@@ -130,7 +130,7 @@ class Reach:
         return self._pending.extend(parts)
 
     def _foreign(self, module: str | None) -> str:
-        """The version of the installed package that holds this module, if it is not to be entered."""
+        """The version of the installed package that holds this module, if it is left out."""
         package = sys.modules.get(str(module).partition(".")[0])
         if self._own_packages is None or not package or package.__name__ in self._own_packages:
             return ""
