@@ -32,8 +32,8 @@ def command(
             output.show_json(summaries)
         else:
             width = max(map(len, CLAIMS)) + 2
-            for name, summary in summaries.items():
-                output.show(text.paragraph(name.ljust(width) + summary, " " * width))
+            for key, summary in summaries.items():
+                output.show(text.paragraph(key.ljust(width) + summary, " " * width))
         return 0
     name = next((name for name in CLAIMS if fold(name) == fold(claim)), None)
     if name is None:

@@ -16,7 +16,7 @@ def _vega() -> str:
 
 
 def render(template: str, figures: dict[str, list[dict[str, Any]]], **context: Any) -> str:
-    """`figures` has, for each element's id, the Vega-Lite specs that the reader may choose among."""
+    """`figures` has, by each element's id, the Vega-Lite specs that the reader chooses among."""
     datasets: dict[str, Any] = {}  # named by their content, so variants of a chart share them
     for spec in (spec for specs in figures.values() for spec in specs):
         datasets |= spec.pop("datasets", {})

@@ -1,6 +1,7 @@
 """A run's report: one HTML file that works offline."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from arena.errors import BadInput, Forfeit
@@ -13,6 +14,7 @@ from arena.tournament.records import GameRecord
 from arena.tournament.results import Results
 from arena.wording import count
 
+MOST_TRIES = 3  # a replay that fails may have had to compile its players first
 MOST_LOSSES = 50_000_000  # in a game that is shown unasked: a replay holds 16 bytes for each
 
 
@@ -125,7 +127,7 @@ def _game(
 ) -> Iterator[Figure]:
     """The first game that can be shown, or else the reason why the first could not."""
     excuses = []
-    for name, record in _candidates(results, board, learner, adversary):
+    for name, record in islice(_candidates(results, board, learner, adversary), MOST_TRIES):
         command = f"{results.replay_command(record)} --plot game.svg"
         try:
             if record.experts * record.rounds > MOST_LOSSES and not (learner or adversary):
@@ -152,7 +154,7 @@ def _candidates(
     cells = regret.played(results)
     for field, wanted in (("learner", learner), ("adversary", adversary)):
         cells = regret.only(cells, field, wanted) if wanted else cells
-    scores = {row[:4]: row.score or 0 for row in board.cells}
+    scores = {row[:4]: (row.regret if board.by_ranks else row.score) or 0 for row in board.cells}
     for row in board:
         if own := [cell for cell in cells if cell.learner == row.learner]:
             hardest = max(

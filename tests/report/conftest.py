@@ -11,6 +11,7 @@ NAMES = (
     "<img src=x onerror=window.ran=1>",
     'it\'s "a.b[0]" \\ {{ 7 * 7 }}',
     "constructor",
+    "__proto__",
 )
 
 

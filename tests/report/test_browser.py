@@ -77,20 +77,21 @@ def test_the_page_gives_the_command_that_repeats_the_run(page, motley):
     assert page.locator("#repeat pre").text_content() == motley.command
 
 
-def test_a_click_on_the_legend_hides_or_shows_a_learner_at_every_size(page):
+def test_a_click_on_the_legend_hides_or_shows_a_learner_at_every_size(page, motley, awkward_names):
     expect_curves(page, 5 * 2)
     click_legend(page, "ewa")
     expect_curves(page, 4 * 2)
-    page.locator("#regret .role-axis-title text").first.click(force=True)  # this picks nothing
-    page.locator("#regret svg.marks").click(position={"x": 3, "y": 3})
+    page.locator("#regret svg.marks").click(position={"x": 3, "y": 3})  # a miss changes nothing
     page.select_option("#regret select", "2 experts, 40 rounds")
     page.wait_for_function(
         "() => !document.querySelector('#regret svg')?.textContent.includes('400')"
     )
     expect_curves(page, 4 * 2)
     click_legend(page, "ewa")
-    click_legend(page, "exp3 (bandit)")
-    expect_curves(page, 6 * 2)
+    for name in ("exp3 (bandit)", *awkward_names):
+        click_legend(page, name)
+    drawn = {row.learner for row in motley.leaderboard()[:5]} ^ {"exp3", *awkward_names}
+    expect_curves(page, len(drawn) * 2)
 
 
 def test_the_regret_axis_can_be_switched(page):
@@ -114,7 +115,7 @@ def test_tooltips_give_values_and_keep_names_as_text(page, awkward_names):
 def test_on_a_phone_the_page_and_its_curves_fit_the_width(visit, report):
     with visit(report, 380) as phone:
         assert phone.evaluate("document.documentElement.scrollWidth") == 380
-        for chart in phone.locator(".fitted svg.marks").all():
+        for chart in phone.locator(":is(#regret, #growth, #game) svg.marks").all():
             assert float(chart.get_attribute("width")) < 1.25 * 380  # so that text stays readable
 
 

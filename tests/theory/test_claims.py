@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import re
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -32,12 +33,14 @@ def measured(finding):
     return lambda name: {check.what: check.measured for check in finding(name).checks}
 
 
-def drawing(path):
-    """The words of a figure, and how many things it draws."""
-    tree = ET.parse(path)
-    return {"".join(t.itertext()) for t in tree.findall(".//{*}text")}, len(
-        tree.findall(".//{*}path")
-    )
+def words(figure):
+    return {"".join(text.itertext()) for text in ET.parse(figure).findall(".//{*}text")}
+
+
+def pixels(figure):
+    """The coordinates of its curves."""
+    curves = ET.parse(figure).findall(".//{*}path[@stroke-width='1.7']")
+    return [float(x) for curve in curves for x in re.findall(r"-?[\d.]+", curve.get("d", ""))]
 
 
 @pytest.mark.parametrize("name", CLAIMS)
@@ -47,8 +50,11 @@ def test_the_claim_holds_and_the_page_has_its_command_table_and_figure(finding, 
     assert f"arena theory {name} --plot {name}.svg" in page
     table = exports.WRITERS["markdown"](found.sheet("")).partition("\n\n")[2]
     assert f"(figures/{name}.svg)\n\n{table}\n\n" in page, "run `make figures`"
-    save(found.chart, tmp_path / "fresh.svg")
-    assert drawing(tmp_path / "fresh.svg") == drawing(DOCS / "figures" / f"{name}.svg")
+    fresh, shown = tmp_path / "fresh.svg", DOCS / "figures" / f"{name}.svg"
+    save(found.chart, fresh)
+    assert words(fresh) == words(shown)
+    assert len(pixels(shown)) > 10
+    assert pixels(fresh) == pytest.approx(pixels(shown), abs=0.5)
 
 
 def test_ewa_s_worst_case_is_97_percent_of_the_tuned_bound(measured):
@@ -119,7 +125,7 @@ def test_one_command_gives_the_numbers_and_the_figure(folder, tmp_path, capsys):
     plot = tmp_path / "leader.svg"
     assert main(["theory", "Leader", "--out", str(folder), "--plot", str(plot), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["checks"][0]["measured"] == 99.25
-    assert "Regret on the alternating sequence" in drawing(plot)[0]
+    assert "Regret on the alternating sequence" in words(plot)
 
 
 def test_the_command_lists_the_claims_and_suggests_the_nearest(capsys):

@@ -26,11 +26,11 @@ class Axis:
 
     @classmethod
     def logarithmic(cls, title: str, values: Any) -> Self:
-        """A true logarithm if all the values are well above zero."""
+        """A true logarithm if the values differ, and all are well above zero."""
         values = np.asarray(values, dtype=float)
         values = values[np.isfinite(values)]
         typical = float(np.median(abs(values[values != 0]))) if values.any() else 10.0
-        if values.size and values.min() > typical / 10_000:
+        if values.size and typical / 10_000 < values.min() < values.max():
             low, high = np.log10([values.min(), values.max()])
             steps = (1,) if high - low > 1.9 else (1, 2, 5)
             powers = range(math.floor(low) - 3, math.ceil(high) + 6)  # a bound may lie beyond
@@ -52,7 +52,10 @@ class Axis:
         return alt.Y(f"{field}:Q", scale=scale, axis=self._axis())
 
     def _scale(self) -> dict[str, Any]:
-        by_kind = {"linear": {"zero": self.zero}, "symlog": {"constant": self.linear_part}}
+        by_kind: dict[str, dict[str, Any]] = {
+            "linear": {"zero": self.zero},
+            "symlog": {"constant": self.linear_part},
+        }
         nice = self.kind == "linear" and not (self.whole or self.domain)
         domain = {"domain": list(self.domain)} if self.domain else {}
         return {"type": self.kind, "nice": nice, **by_kind.get(self.kind, {}), **domain}

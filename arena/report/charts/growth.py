@@ -23,7 +23,7 @@ def has_horizons(board: Leaderboard) -> bool:
 
 def _counted(board: Leaderboard) -> list[CellRow]:
     """One adversary that only some learners met would make those look worse than the rest."""
-    return [cell for cell in board.cells if cell.ranked]
+    return [cell for cell in board.cells if cell.ranked and cell.experts > 1]
 
 
 def curves(results: Results, board: Leaderboard) -> list[Curve]:
@@ -40,12 +40,15 @@ def curves(results: Results, board: Leaderboard) -> list[Curve]:
             own.update(zip(results.checkpoints(cell).tolist(), means, strict=True))
     drawn = []
     for (experts, name), by_adversary in sorted(regrets.items(), key=lambda item: item[0][0]):
-        times = sorted(max(by_adversary.values(), key=len))
+        longest = max(by_adversary.values(), key=len)
+        times = sorted(longest)
         whole = [own for own in by_adversary.values() if own.keys() >= set(times)]
         worst = np.max([[own[t] for t in times] for own in whole], axis=0)
         drawn.append(Curve(name, count(experts, "expert"), times, worst))
+    if all(len(one.x) < 2 for one in drawn):
+        return []
     scales = {cell.scale for cell in results.cells if cell.scale}
-    for experts in dict.fromkeys(experts for experts, _ in regrets if experts > 1):
+    for experts in dict.fromkeys(experts for experts, _ in regrets):
         beside = [one for one in drawn if one.panel == count(experts, "expert")]
         drawn += _guides(beside, experts, max(scales) if scales and not board.by_ranks else None)
     return drawn
@@ -62,7 +65,7 @@ def _guides(beside: list[Curve], experts: int, scale: float | None) -> Iterator[
         }
         heights = {name + f" × {scale:.3g}" * (scale != 1): y for name, y in heights.items()}
     else:
-        start = np.median([abs(one.y[0]) for one in beside])
+        start = np.median([abs(one.y[0]) for one in beside if 0 < abs(one.y[0]) < math.inf] or 1)
         heights = {"slope ½": start * np.sqrt(times / ends[0]), "slope 1": start * times / ends[0]}
     for name, y in heights.items():
         yield Curve(name, beside[0].panel, times, y, is_guide=True)

@@ -61,7 +61,8 @@ def chart(
     picked = alt.selection_point(
         "picked", first, "legend", fields=["name"], toggle="true", clear=False
     )
-    rows, fields = _rows(curves, panels, looks, x)
+    is_picked = alt.ParameterPredicate(param="picked", empty=False)
+    rows, fields = _rows(curves, panels, looks, x, y)
     layers = _layers(x, y, picked, *looks.channels(max(1, (width + 50) * columns // entry)))
     order = alt.EncodingSortField("order", op="min")
     panel = alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None)
@@ -69,8 +70,8 @@ def chart(
     return (
         alt.layer(*layers, width=width, height=height)
         .facet(panel, data={"values": rows}, columns=columns, spacing=16)
-        .transform_filter({"or": ["datum.guide", {"param": "picked", "empty": False}]})
-        .transform_flatten(fields)
+        .transform_filter(alt.LogicalOrPredicate(**{"or": ["datum.guide", is_picked]}))
+        .transform_flatten([*fields])
         .transform_calculate(
             low="isValid(datum.margin) && isValid(datum.y) ? datum.y - datum.margin : null",
             high="isValid(datum.low) ? datum.y + datum.margin : null",
@@ -83,13 +84,14 @@ def chart(
 
 
 def _rows(
-    curves: Sequence[Curve], panels: list[str], looks: Looks, x: Axis
+    curves: Sequence[Curve], panels: list[str], looks: Looks, x: Axis, y: Axis
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """A row for each curve, and the fields in which it has a list."""
     places = {name: at for at, name in enumerate(looks.styles)}
     fields = [*Curve("", "", [], []).columns(0, x), "guide_y", "end_x", "end_y"]
-    # An empty guide keeps its panel in place when no curve is picked.
-    anchors = [Curve("", panel, [None], [np.nan], is_guide=True) for panel in panels]
+    # An unseen guide keeps a panel in place with no curve, and its ticks apart with a flat one.
+    span = [0, y.linear_part] if y.kind == "symlog" else [np.nan] * 2
+    anchors = [Curve("", panel, [None] * 2, span, is_guide=True) for panel in panels]
     return [
         {"name": label(curve.name), "guide": curve.is_guide}
         | {"panel": label(curve.panel), "order": panels.index(curve.panel)}

@@ -90,7 +90,7 @@ def curve(results: Results, cell: Cell, panel: str = "") -> Curve:
         panel,
         rounds,
         mean,
-        margin=margin if margin.any() else (),
+        margin=margin if (margin > 0).any() else (),
         bound=np.array([None, *cell.bound_curve], dtype=float) if any(cell.bound_curve) else (),
         peaks=((rounds[at] + rounds[at + 1]) / 2, lowest[at], highest[at]),
     )
@@ -123,6 +123,7 @@ def key_to(drawn: Sequence[Curve]) -> str:
         "Dotted: the learner's declared bound.": any(len(one.bound) for one in drawn),
         "Band: a 95% interval for the mean over the seeds.": any(len(one.margin) for one in drawn),
         "Upright strokes: peaks between the plotted rounds.": any(len(c.peaks[0]) for c in drawn),
+        "A curve ends where regret is infinite.": not all(np.isfinite(c.y).all() for c in drawn),
     }
     return " ".join(meaning for meaning, is_used in meanings.items() if is_used)
 

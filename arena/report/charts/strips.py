@@ -135,7 +135,7 @@ def _layers(x: Axis, strips: int, colour: str, height: Callable[[str], str]) -> 
         )
         .encode(x.x("edge"), detail="strip:N")
     )
-    area = {"interpolate": "step-after", "color": colour}
+    area: dict[str, Any] = {"interpolate": "step-after", "color": colour}
     tips = (
         alt.Tooltip("expert:N"),
         number_tip("edge", "after round"),

@@ -96,8 +96,9 @@ def label(name: str) -> str:
     """A user's text, for a chart's data or title. It must never enter a field or an expression.
 
     In a notebook Altair pastes the chart into a script element, which "</script>" would end.
+    And Vega groups by the keys of an object, which JavaScript does not allow to be "__proto__".
     """
-    return re.sub("<(?=[/!])", f"<{TAG_BREAKER}", printable(name))
+    return re.sub("<(?=[/!])", f"<{TAG_BREAKER}", printable(name)) + " " * (name == "__proto__")
 
 
 def numbers(values: Any) -> list[float | None]:

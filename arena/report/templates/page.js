@@ -37,6 +37,8 @@ function start(figure, specs) {
     const logLevel = 1;  // errors only, or it warns of each band or bound that a panel does not have
     const options = { renderer: "svg", actions, logLevel, scaleFactor: 2, downloadFileName: figure.id };
     drawn = await vegaEmbed(holder, spec, options);
+    const natural = holder.querySelector("svg.marks").width.baseVal.value;
+    holder.classList.toggle("fitted", natural < 1.3 * width);  // shrink a little, or else scroll
   }
 
   const redraw = () => (queue = queue.then(draw));
