@@ -25,9 +25,6 @@ bench: .venv/.bench
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/.dev .venv/.figures: .venv/.installed
-	$(BIN)/python docs/make_figures.py
-
-bench: .venv/.%: .venv/.installed
+.venv/.dev .venv/.bench: .venv/.%: .venv/.installed
 	$(BIN)/python -m pip install -q -e '.[$*]'
 	touch $@

@@ -20,11 +20,8 @@ def command_line(
 ) -> str:
     """`words`, then a flag for each option that is not at its default."""
     line = ["arena", *words]
-    for key, value in options.items():
-        value = tuple(value) if isinstance(value, list) else value
+    for key, value in _changed(options, defaults).items():
         flag = "--" + _SINGULAR.get(key, key).replace("_", "-")
-        if key in defaults and value == defaults[key]:
-            continue
         if key.endswith("_range"):
             line.append(f"{flag}={f'{value[0]!r},{value[1]!r}' if value else 'none'}")
         elif isinstance(value, tuple):
@@ -34,8 +31,39 @@ def command_line(
     return shlex.join(line)
 
 
-def play_command(game: Any, learner: str, adversary: str, rules: Mapping[str, Any]) -> str:
+def python_call(
+    function: str,
+    options: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    classes: Mapping[str, str],
+) -> str:
+    """The same in Python, for players that are classes. `classes` has the code for each label."""
+
+    def code(value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(map(code, value))}]"
+        return classes.get(value, repr(value))
+
+    changed = _changed(options, defaults).items()
+    return f"arena.{function}({', '.join(f'{key}={code(value)}' for key, value in changed)})"
+
+
+def _changed(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    values = {key: tuple(v) if isinstance(v, list) else v for key, v in options.items()}
+    return {key: v for key, v in values.items() if key not in defaults or v != defaults[key]}
+
+
+def play_command(
+    game: Any,
+    learner: str,
+    adversary: str,
+    rules: Mapping[str, Any],
+    classes: Mapping[str, str] | None = None,
+) -> str:
     """`game` gives the size and seed, and `rules` the setting and the plugin files."""
     options = {key: rules[key] for key in _PLAY_DEFAULTS if key != "seed"}
     size = {"experts": game.experts, "rounds": game.rounds, "seed": game.seed}
+    if classes and classes.keys() & {learner, adversary, rules["loss"]}:
+        players = {"learner": learner, "adversary": adversary}
+        return python_call("play", players | size | options, _PLAY_DEFAULTS, classes)
     return command_line(["play", learner, adversary], size | options, _PLAY_DEFAULTS)

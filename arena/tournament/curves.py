@@ -16,6 +16,12 @@ class Curve:
         self._step, self._played = curve_step(rounds), 0
         self.points = np.empty((3, -(-rounds // self._step)))
 
+    @classmethod
+    def of(cls, regrets: np.ndarray) -> "Curve":
+        curve = cls(len(regrets))
+        curve.extend(regrets)
+        return curve
+
     def extend(self, regrets: np.ndarray) -> None:
         first, into = divmod(self._played, self._step)
         self._played += len(regrets)
@@ -34,9 +40,3 @@ class Curve:
     @property
     def checksum(self) -> int:
         return zlib.crc32(self.points.data)
-
-
-def checksum_of(regrets: np.ndarray) -> int:
-    curve = Curve(len(regrets))
-    curve.extend(regrets)
-    return curve.checksum

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from arena.game.commands import command_line
+from arena.game.commands import command_line, python_call
 from arena.game.comparators import Comparator
 from arena.tournament.records import Cell, Outcome
 from arena.tournament.roster import Roster
@@ -40,12 +40,27 @@ def describe(
         "versions": {"regret-arena": version(), "python": platform.python_version(), **versions},
         "fingerprints": fingerprints,
         "plugin_files": {file.path: file.digest for file in roster.registry.files},
+        "classes": _classes(tournament, roster),
         "limits": limits,
         "cells": described,
     }
 
 
-def command(spec: dict[str, Any]) -> str:
-    """The command line that plays the same tournament."""
+def _classes(tournament: Tournament, roster: Roster) -> dict[str, str]:
+    """How each player that was given as a class is written in Python."""
+    given = *tournament.learners, *tournament.adversaries, tournament.loss
+    return {
+        player.label: f"({player.cls.__name__}, {one[1]!r})"
+        if isinstance(one, tuple)
+        else player.label
+        for one, player in zip(given, roster.players, strict=False)
+        if not isinstance(one, str)
+    }
+
+
+def command(spec: dict[str, Any], classes: dict[str, str]) -> str:
+    """The command line that plays the same tournament, or the Python if no command line can."""
     defaults = attrs.asdict(Tournament("", ""), recurse=False) | {"name": spec["name"]}
+    if classes:
+        return python_call("Tournament", spec, defaults, classes) + ".run()"
     return command_line(["run"], spec, defaults)

@@ -43,7 +43,8 @@ def ranks(contestants: Sequence[Scores]) -> list[int]:
     """Lower scores come first, and each shares the rank above it unless one of that rank is better.
 
     A is better than B if B's worst column exceeds every column of A, by a paired test over the
-    seeds. The 5% risk of a false difference is spread over all pairs.
+    seeds. The 5% risk of a false difference is spread over all pairs, but twice the 95% interval is
+    always enough: with few seeds, the exact threshold would tie everyone.
     """
     risk = 0.05 / max(1, math.comb(len(contestants), 2))
     tables = [np.array(np.broadcast_arrays(*scores)) for scores in contestants]
@@ -56,10 +57,10 @@ def ranks(contestants: Sequence[Scores]) -> list[int]:
         if not math.isfinite(means[loser] - means[winner]):
             return True
         margins = worsts[loser] - tables[winner]
-        seeds = margins.shape[1]
-        noise = (
-            _quantile(seeds, risk) * margins.std(axis=1, ddof=1) / seeds**0.5 if seeds > 1 else 0
-        )
+        noise, seeds = 0.0, margins.shape[1]
+        if seeds > 1:
+            errors = margins.std(axis=1, ddof=1) / math.sqrt(seeds)
+            noise = min(_quantile(seeds, risk), 2 * _quantile(seeds, 0.05)) * errors
         return bool((margins.mean(axis=1) > noise + _ROUNDING * abs(means[loser])).all())
 
     places, sharing = [1] * len(contestants), list[int]()

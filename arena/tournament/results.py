@@ -19,7 +19,7 @@ from arena.players.registry import Registry
 from arena.players.specs import parse_spec
 from arena.tournament import description
 from arena.tournament.arrays import dealt_columns, read_array
-from arena.tournament.curves import checksum_of
+from arena.tournament.curves import Curve
 from arena.tournament.index import Index
 from arena.tournament.leaderboard import Leaderboard, rank
 from arena.tournament.records import Cell, GameRecord, Outcome, checkpoints
@@ -35,6 +35,7 @@ class Results:
     spec: dict[str, Any]
     versions: dict[str, str]
     fingerprints: dict[str, dict[str, str]]
+    _classes: dict[str, str]
     cells: list[Cell]
     unplayed: int  # games that an interrupted run has still to play
     played: int  # games played by the call that returned this; the others were stored already
@@ -54,12 +55,12 @@ class Results:
 
     @property
     def command(self) -> str:
-        """The command line that repeats the run."""
-        return description.command(self.spec)
+        """The command line that repeats the run, or the Python if it fielded classes."""
+        return description.command(self.spec, self._classes)
 
     def replay_command(self, game: GameRecord) -> str:
-        """The command line that plays one game again."""
-        return play_command(game, game.learner, game.adversary, self.spec)
+        """The same for one game."""
+        return play_command(game, game.learner, game.adversary, self.spec, self._classes)
 
     def leaderboard(self, against: str | None = None) -> Leaderboard:
         """By the run's own comparator, unless another is named: that one reads every history."""
@@ -100,13 +101,21 @@ class Results:
         if outcome is None or outcome.status != "ok":
             why = outcome.reason if outcome else "it is not one of this run's games"
             raise BadInput(f"that game has no history: {why}")
-        stored = self.spec["record"] == "full"
-        history = self._read(game, outcome) if stored else self._replay(game)
-        if checksum_of(history.regrets) != outcome.checksum:
+        if self.spec["record"] == "full":
+            history = self._read(game, outcome)
+            if Curve.of(history.regrets).checksum != outcome.checksum:
+                raise BadInput(
+                    f"the history in {self.folder / 'games' / outcome.folder} is damaged"
+                )
+            return history
+        history, recorded = self._replay(game), self._array(outcome.folder, "curves")[outcome.row]
+        # Not bit for bit, since another machine's logarithm may round the other way.
+        tolerance = 1e-9 * np.abs(recorded[np.isfinite(recorded)]).max(initial=0)
+        if not np.allclose(
+            Curve.of(history.regrets).points, recorded, 0, tolerance, equal_nan=True
+        ):
             raise BadInput(
-                f"the history in {self.folder / 'games' / outcome.folder} is damaged"
-                if stored
-                else f"{game.learner} against {game.adversary} no longer plays as it was recorded: "
+                f"{game.learner} against {game.adversary} no longer plays as it was recorded: "
                 "a plugin or a data file has changed, or a player is random without saying so"
             )
         return history
@@ -221,7 +230,7 @@ def read_results(
                 (kind, name): _as_player(kind, name, cls) for name in _labels_of(cls, labels)
             }
     files = tuple(plugin for plugin in plugins if not isinstance(plugin, type))
-    facts = spec, stored["versions"], stored["fingerprints"]
+    facts = spec, stored["versions"], stored["fingerprints"], stored["classes"]
     return Results(
         index.folder.absolute(), number, *facts, cells, unplayed, played, outcomes, players, files
     )

@@ -63,6 +63,12 @@ def test_intervals_are_students(seeds, risk):
     assert half_width(samples, risk) == pytest.approx((high - low) / 2, rel=1e-4)
 
 
+def test_two_seeds_do_not_tie_learners_that_are_far_apart():
+    coins = {(f"l{n}", "coins"): np.array([3.0, 4.0]) for n in range(20)}
+    result = board(coins | {(f"l{n}", "x"): 50 * (n + 1) for n in range(20)}, seeds=2)
+    assert [row.rank for row in result] == list(range(1, 21))
+
+
 def test_a_forfeit_ranks_last_and_has_no_mean():
     result = board(
         {("a", "x"): -9, ("a", "y"): ("forfeit", "learner"), ("b", "x"): 5, ("b", "y"): 7}

@@ -8,6 +8,8 @@ import numpy as np
 
 import arena
 from arena import Vector, per_expert, softmin, softmin_among
+from arena_plugins.learners.common import horizon
+from arena_plugins.parameters import parameter
 
 
 @arena.compiled
@@ -24,7 +26,7 @@ class Ewa:
 
     experts: int
     rounds: int | None = None
-    eta: float | None = None
+    eta: float | None = parameter(None, 0)
     rate: float = attrs.field(init=False)
     totals: Vector = per_expert()
     weights: Vector = per_expert()
@@ -32,11 +34,7 @@ class Ewa:
     @rate.default
     def _given_or_tuned(self) -> float:
         if self.eta is None:
-            if self.rounds is None:
-                raise arena.Unfit("with no horizon to tune to it needs a rate, as in ewa(eta=0.1)")
-            return math.sqrt(8 * math.log(self.experts) / self.rounds)
-        if not self.eta >= 0:
-            raise ValueError(f"eta must be from 0 to inf, not {self.eta}")
+            return math.sqrt(8 * math.log(self.experts) / horizon(self.rounds, "ewa(eta=0.1)"))
         return self.eta
 
     @property
