@@ -29,6 +29,7 @@ class Run(History):
 
     @classmethod
     def of(cls, mixer: Mixer, sheet: Sheet, record: Record, from_start: bool = True) -> "Run":
+        given: Record = {"forecasts": sheet.forecasts, "outcomes": sheet.outcomes}
         run = cls(
             learner=mixer.recipe.learner.label,
             adversary="the forecasts",
@@ -36,7 +37,7 @@ class Run(History):
             seed=mixer.recipe.seed,
             expert_names=sheet.names or None,
             classes=sheet.classes,
-            **{"forecasts": sheet.forecasts, "outcomes": sheet.outcomes} | record,
+            **(given | record),
         )
         if not from_start:
             return run

@@ -131,11 +131,11 @@ class Job:
 
     def _recipes(self, saved: dict[str, Any], learners: Sequence[str]) -> list[Recipe]:
         choices: dict[str, Any] = {"loss": DEFAULT_LOSS} | saved | self.choices
+        choices.pop("learner", None)
         if not self.registry.player("loss", choices["loss"]).has("gradient"):
             choices["gradient"] = self.choices.get("gradient")
         recipes = [
-            Recipe.of(self.registry, **choices | {"learner": learner})
-            for learner in self.learners or learners
+            Recipe.of(self.registry, learner, **choices) for learner in self.learners or learners
         ]
         for one, other in itertools.combinations(recipes, 2):
             if one.learner.label == other.learner.label:

@@ -44,6 +44,7 @@ def summarise(panel: Panel, sheet: Sheet, waiting: Sequence[tuple[str, Any]]) ->
         "gradient": recipe.setting.gradient,
         "measure": getattr(loss, "measure", "mean loss"),
         "rounds": panel.rounds,
+        "against": "expert",
         "learners": sorted(learners, key=lambda row: row["total_loss"]),
         "uniform": uniform,
         "best_expert": experts[0] if panel.rounds else None,

@@ -130,6 +130,21 @@ def test_an_exact_mixture_is_found_in_any_units_beside_a_wild_expert(unit, loss)
     assert found.weights == pytest.approx([0.2, 0.3, 0.5, 0], abs=1e-7)
 
 
+@pytest.mark.parametrize("loss", ["square", "absolute"])
+def test_a_large_common_level_does_not_change_the_best_mixture(loss):
+    table = np.random.default_rng(3).random((5, 26))
+    low, high = (best(run_of(t[:, 1:], t[:, 0], loss)) for t in (table, table + 1e6))
+    assert high.loss == pytest.approx(low.loss, abs=1e-7)
+
+
+def test_the_best_linear_combination_is_least_squares_and_gives_its_weights():
+    table = np.random.default_rng(4).normal(1e5, 1, (80, 9))
+    weights, residue, *_ = np.linalg.lstsq(table[:, 1:], table[:, 0])
+    found = best(run_of(table[:, 1:], table[:, 0]), "linear")
+    assert found.loss == pytest.approx(residue[0], rel=1e-9)
+    assert found.weights == pytest.approx(weights, abs=1e-6)
+
+
 def test_experts_with_infinite_losses_still_mix_well():
     run = run_of([[1, 0]] * 4, [1, 1, 1, 0], "log")
     assert best(run, "mixture").weights == pytest.approx([0.75, 0.25])

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from arena.errors import BadInput, Forfeit
 from arena.game.comparators.names import Best
@@ -31,11 +32,11 @@ def best_combination(
             f"{forecasts.shape[1]:,}. Measure regret against the best expert instead."
         )
     try:
-        with np.errstate(all="ignore"):
+        # Threads gain little at these sizes, and are many times slower on a busy machine.
+        with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
             if linear and not _takes_any_forecast(loss, forecasts[0, 0], outcomes[0]):
                 return None
-            objective = Objective(loss, forecasts, outcomes)
-            objective.offer(np.eye(1, objective.experts, leader)[0])
+            objective = Objective(loss, forecasts, outcomes, leader)
             mixture = _minimise(objective)
             best = _best_linear(objective, mixture) if linear else mixture
     except Exception as error:
@@ -81,23 +82,28 @@ def _best_linear(inner: Objective, start: Best) -> Best | None:
     By convexity nothing outside is then better. None if the loss falls without end.
     """
     assert start.weights is not None
-    scales = np.linalg.norm(inner.matrix, axis=0)
+    matrix = inner.matrix + inner.base.reshape(-1, 1)
+    scales = np.linalg.norm(matrix, axis=0)
     scales[scales == 0] = 1.0
-    _, lengths, axes = np.linalg.svd(np.linalg.qr(inner.matrix / scales, "r"), full_matrices=False)
+    _, lengths, axes = np.linalg.svd(np.linalg.qr(matrix / scales, "r"), full_matrices=False)
     kept = lengths > 1e-12 * lengths.max()
     if not kept.any():
         return start
     steps = (axes[kept] / scales).T / lengths[kept]  # each moves the predictions by a length of 1
     steps = np.column_stack([steps, np.zeros(inner.experts)])
-    steps -= steps.mean(axis=1, keepdims=True)
-    centre, reach = start.weights, 1e-2 * np.linalg.norm(inner.matrix, axis=0).min() or 1.0
-    for _ in range(12):
-        corners = centre[:, None] + reach * steps.shape[1] * steps
-        forecasts = (inner.forecasts @ corners).transpose(0, 2, 1)
-        shape = (inner.rounds, -1, *inner.shape)
-        best = _minimise(Objective(inner.loss, forecasts.reshape(shape), inner.outcomes))
+    steps = steps.shape[1] * (steps - steps.mean(axis=1, keepdims=True))
+    moves = np.moveaxis((matrix @ steps).reshape(inner.rounds, *inner.shape, -1), -1, 1)
+    centre, points = start.weights, inner.mix(start.weights).reshape(inner.rounds, 1, *inner.shape)
+    reach = np.median(np.linalg.norm(inner.matrix, axis=0)) or 1e-6 * scales.min()
+    for _ in range(20):
+        best = _minimise(Objective(inner.loss, points + reach * moves, inner.outcomes, 0))
         assert best.weights is not None
-        centre, reach = corners @ best.weights, 8 * reach
+        centre = centre + reach * steps @ best.weights
         if best.weights.min() > 0.1 / len(best.weights):
-            return Best(best.loss, best.gap, centre)
+            is_better = best.loss < start.loss
+            return Best(
+                min(best.loss, start.loss), best.gap, centre if is_better else start.weights
+            )
+        points = points + reach * np.tensordot(best.weights, moves, (0, 1))[:, None]
+        reach *= 8
     return None

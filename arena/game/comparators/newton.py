@@ -22,7 +22,7 @@ def descend(objective: Objective) -> None:
         curvature = functools.partial(_curvature, objective, points)
         if np.mean(curvature(slice(0, 400)).any(axis=(1, 2))) < 0.1:
             return
-        hessian = objective.hessian(points, curvature)
+        hessian = objective.hessian(weights, curvature)
         if not (np.isfinite(hessian).all() and np.isfinite(gradient).all() and hessian.any()):
             return
         move = _least_of_quadratic(hessian, gradient, weights) - weights

@@ -38,19 +38,22 @@ class _Slopes(_Values):
 class Objective:
     """Keeps the best weights tried, and the highest floor proved under all the others.
 
-    A prediction is a row of d numbers here, even when d is 1.
+    A prediction is a row of d numbers here, even when d is 1. Forecasts are held as offsets from
+    those of the expert `leader`, so that a large common level costs no digits.
     """
 
-    def __init__(self, loss: Any, forecasts: np.ndarray, outcomes: np.ndarray) -> None:
+    def __init__(self, loss: Any, forecasts: np.ndarray, outcomes: np.ndarray, leader: int) -> None:
         self.loss, self.outcomes, self.shape = loss, np.array(outcomes), forecasts.shape[2:]
         self.rounds, self.experts = forecasts.shape[:2]
-        by_expert = forecasts.reshape(self.rounds, self.experts, -1)
-        self.forecasts = np.ascontiguousarray(by_expert.transpose(0, 2, 1))  # (T, d, N)
-        self.matrix = self.forecasts.reshape(-1, self.experts)
-        low, high = self.matrix.min(), self.matrix.max()
+        by_expert = forecasts.reshape(self.rounds, self.experts, -1).transpose(0, 2, 1)
+        self.base = by_expert[..., leader].copy()
+        self.offsets = np.subtract(by_expert, self.base[..., None], order="C")  # (T, d, N)
+        self.matrix = self.offsets.reshape(-1, self.experts)
+        low, high = forecasts.min(), forecasts.max()
         self.middle, self.width = (low + high) / 2, (high - low) or 1.0
         self.weights = np.full(self.experts, 1 / self.experts)
         self.least, self.floor, self.noise = math.inf, -math.inf, 0.0
+        self.offer(np.eye(1, self.experts, leader)[0])
 
     @property
     def gap(self) -> float:
@@ -64,8 +67,11 @@ class Objective:
     def is_solved(self) -> bool:
         return self.gap <= self.tolerance
 
-    def mix(self, weights: Vector) -> np.ndarray:
+    def shift(self, weights: Vector) -> np.ndarray:
         return (self.matrix @ weights).reshape(self.rounds, -1)
+
+    def mix(self, weights: Vector) -> np.ndarray:
+        return self.base + self.shift(weights)
 
     def by_expert(self, slopes: np.ndarray) -> Vector:
         """Turn slopes in the predictions into a gradient in the weights."""
@@ -102,13 +108,14 @@ class Objective:
             columns.append((function(moved, rows) - here).T / (moved[:, axis] - column))
         return np.array(columns).T
 
-    def hessian(self, centres: np.ndarray, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
+    def hessian(self, weights: Vector, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
         """In the weights, from each round's d × d curvature. Centring saves digits."""
-        total, size = np.zeros((self.experts, self.experts)), centres.shape[1]
+        total, centres = np.zeros((self.experts, self.experts)), self.shift(weights)
+        size = centres.shape[1]
         step = max(2**19 // (size * max(size, self.experts)), self.experts // size, 1)
         for start in range(0, self.rounds, step):
             rows = slice(start, start + step)
-            offsets = self.forecasts[rows] - centres[rows, :, None]
+            offsets = self.offsets[rows] - centres[rows, :, None]
             if size == 1:  # a matrix times its own transpose takes half the time
                 bent = offsets = offsets * np.sqrt(np.maximum(curvature(rows), 0.0))
             else:

@@ -24,10 +24,12 @@ def refine(objective: Objective) -> None:
         tangents = _tangents(objective, points)
         found.append(np.where(np.isfinite(tangents).all(axis=1)[:, None], tangents, fallback))
 
-    add(objective.forecasts.min(axis=2) if inner.shape[1] == 1 else inner)
-    add(
-        objective.forecasts.max(axis=2) if inner.shape[1] == 1 else objective.mix(objective.weights)
-    )
+    if inner.shape[1] == 1:
+        add(objective.base + objective.offsets.min(axis=2))
+        add(objective.base + objective.offsets.max(axis=2))
+    else:
+        add(inner)
+        add(objective.mix(objective.weights))
     while np.isfinite(fallback).all():
         planes = np.array(found)
         programme = _Programme(objective, planes[..., 0], planes[..., 1:])
@@ -40,13 +42,14 @@ def refine(objective: Objective) -> None:
 
 
 def _tangents(objective: Objective, points: np.ndarray) -> np.ndarray:
-    """A row for each round: the height at 0, and then the slopes."""
+    """A row for each round: the height at the leader's forecast, and then the slopes."""
     slopes = objective.slopes(points)
-    return np.column_stack([objective.values(points) - (slopes * points).sum(axis=1), slopes])
+    rise = (slopes * (points - objective.base)).sum(axis=1)
+    return np.column_stack([objective.values(points) - rise, slopes])
 
 
 class _Programme:
-    """Minimise Σₜ maxₖ (heightₖₜ + slopeₖₜ · xₜ), where x is the mixture's prediction.
+    """Minimise Σₜ maxₖ (heightₖₜ + slopeₖₜ · xₜ), where x is the mixture's offset.
 
     The dual gives each round `shares` over its tangents, and any shares at all prove a floor.
     """
@@ -63,7 +66,8 @@ class _Programme:
         self.excess = gradient - gradient.min() + np.ptp(gradient) + self.slacks.mean()
 
     def levels(self) -> np.ndarray:
-        return self.heights + np.einsum("ktd,td->kt", self.slopes, self.objective.mix(self.weights))
+        shift = self.objective.shift(self.weights)
+        return self.heights + np.einsum("ktd,td->kt", self.slopes, shift)
 
     def _gradient(self) -> Vector:
         return self.objective.by_expert(np.einsum("kt,ktd->td", self.shares, self.slopes))
@@ -87,7 +91,7 @@ class _Programme:
         stiffness = pull.sum(axis=0)
         offsets = self.slopes - np.einsum("kt,ktd->td", pull, self.slopes) / stiffness[:, None]
         hessian = objective.hessian(
-            objective.mix(weights),
+            weights,
             lambda rows: np.einsum("kt,ktd,kte->tde", pull[:, rows], *[offsets[:, rows]] * 2),
         )
         hessian += np.diag(excess / weights + 1e-15 * hessian.diagonal())
@@ -102,7 +106,7 @@ class _Programme:
             force = objective.by_expert(np.einsum("kt,ktd->td", push, offsets))
             wanted = border * (lift - residual - force) / hessian.diagonal().min()
             move = border * np.linalg.solve(system, np.append(wanted, 0.0))[:size]
-            slide = np.einsum("ktd,td->kt", offsets, objective.mix(move))
+            slide = np.einsum("ktd,td->kt", offsets, objective.shift(move))
             slack_move = push.sum(axis=0) / stiffness - slide
             return move, lift - excess / weights * move, push - pull * slack_move, slack_move
 
