@@ -51,7 +51,7 @@ def named_forecasts(
     if not (names or known):
         raise BadInput("the first round must name at least one expert")
     if shape is None:
-        shape = max(map(np.shape, cells), key=len)
+        shape = max(map(np.shape, cells), key=len, default=())
     if shape:
         cells = [np.full(shape, math.nan) if _is_blank(cell) else cell for cell in cells]
     values = as_floats(cells, "forecasts") if cells else np.empty((0, *shape))

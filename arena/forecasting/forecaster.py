@@ -167,12 +167,12 @@ class Forecaster:
         self._seats: dict[tuple[Any, ...], list[int]] = {}
 
     def _arrange(self, forecasts: Any) -> None:
-        names, values = named_forecasts(
-            forecasts, self.experts, self._mixer and self._mixer.shapes[0]
-        )
-        if self._mixer is None:
-            names = tuple(seat_by_name((), names)[1])
-            self._wire(Mixer(self._recipe, names, self._recipe.shapes(values.shape[1:])))
+        shape = self._mixer and self._mixer.shapes[0]
+        is_settled = self.rounds or self._waiting  # a first round may have been blank, or refused
+        names, values = named_forecasts(forecasts, self.experts, shape if is_settled else None)
+        if values.shape[1:] != shape and (shape is None or not np.isnan(values).all()):
+            experts = self.experts or seat_by_name((), names)[1]
+            self._wire(Mixer(self._recipe, experts, self._recipe.shapes(values.shape[1:])))
         if names not in self._seats:
             seats, new = seat_by_name(self.experts, names)
             if new:
@@ -180,7 +180,8 @@ class Forecaster:
                 self._wire(self._mixer)
             self._seats = {names: seats}
         self._mixer.row[:-1], self._mixer.row[-1] = math.nan, 0.0
-        self._forecasts()[self._seats[names]] = values
+        if values.shape[1:] == self._mixer.shapes[0]:  # otherwise they are all blank
+            self._forecasts()[self._seats[names]] = values
 
     def _forecasts(self) -> np.ndarray:
         return self._mixer.forecasts.reshape(-1, *self._mixer.shapes[0])

@@ -140,6 +140,13 @@ def test_probabilities_and_infinite_totals_are_saved_as_strict_json(tmp_path):
     assert forecaster.predict({"a": [1, 0], "b": [0.2, 0.8]}).tolist() == [0.2, 0.8]
 
 
+def test_a_first_round_of_blanks_does_not_settle_what_a_forecast_is():
+    forecaster = arena.Forecaster(loss="log")
+    assert math.isnan(forecaster.predict({"a": None}))
+    forecaster.update(1)
+    assert forecaster.predict({"a": [0.2, 0.8]}).tolist() == [0.2, 0.8]
+
+
 def test_a_portfolio_needs_no_outcome():
     forecaster = arena.Forecaster("uniform", "portfolio")
     forecaster.predict({"cash": 1.0, "stock": 2.0})

@@ -98,7 +98,7 @@ class GreedyForecasts:
 
     def __attrs_post_init__(self) -> None:
         forecasts, self.outcomes = extremes(self.loss, self.outcome_range)
-        self.forecasts = np.array(forecasts)
+        self.forecasts, self.sides = np.array(forecasts), np.zeros(self.experts, np.uint8)
         self.losses = np.array([[self.loss.value(x, y) for x in forecasts] for y in self.outcomes])
 
     def advise(self) -> Vector:
