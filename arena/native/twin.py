@@ -179,6 +179,8 @@ class Twin:
                 continue  # what native code never mentions may hold anything
             if (id(owner), name) in self._places:
                 raise CannotCompile(f"one {cls.__name__} is held in two fields")
+            if not hasattr(owner, name):
+                raise CannotCompile(f"the field `{name}` of {cls.__name__} needs a first value")
             value, at = getattr(owner, name), len(values)
             kind = self._kind(value, numbers.get(name), name in assigned, values)
             if kind is not None:

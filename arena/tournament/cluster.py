@@ -1,6 +1,7 @@
 """Spreads jobs over a dask cluster. Everything travels in messages: no file system is shared."""
 
 import contextlib
+import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -53,16 +54,14 @@ class ClusterPool:
     ) -> Iterator[list[Outcome]]:
         from distributed import wait
 
-        # A task, unlike scattered data, is made again when the worker that holds it dies.
-        luggage = self._client.submit(
-            tuple, (roster, self._limits, self._data, version()), pure=False
-        )
+        # In each task, since dask would place tasks that share an input on the worker that has it.
+        luggage = pickle.dumps((roster, self._limits, self._data))
         waiting = jobs[::-1]
         running: dict[Any, Games] = {}
         while waiting or running:
             while waiting and len(running) < 2 * self.workers:
                 job = trim(waiting.pop())
-                running[self._client.submit(_play, job, luggage, pure=False)] = job
+                running[self._client.submit(_play, version(), job, luggage, pure=False)] = job
             with contextlib.suppress(TimeoutError):
                 wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
             yield []
@@ -74,11 +73,11 @@ class ClusterPool:
                 yield outcomes
 
 
-def _play(job: Games, luggage: tuple[Any, ...]) -> tuple[list[Outcome], dict[str, bytes]]:
+def _play(wanted_version: str, job: Games, luggage: bytes) -> tuple[list[Outcome], dict[str, bytes]]:
     """Runs on a dask worker, which supervises a process just as a local run does."""
-    roster, limits, data, wanted_version = luggage
     if version() != wanted_version:
         raise BadInput(f"a dask worker has arena {version()}, and this machine {wanted_version}")
+    roster, limits, data = pickle.loads(luggage)
     outcomes: list[Outcome] = []
     with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Supervisor(limits)) as boss:
         moved = {name: Path(scratch, str(at), Path(name).name) for at, name in enumerate(data)}

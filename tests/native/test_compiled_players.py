@@ -122,6 +122,14 @@ class Truncating(Even):
         self.paid += losses[0]
 
 
+@attrs.define(eq=False)
+class Unready(Even):
+    last: float = attrs.field(init=False)
+
+    def update(self, losses):
+        self.last = losses[0]
+
+
 class Scribbling(Even):
     def update(self, losses):
         losses -= 1.0
@@ -149,6 +157,7 @@ class Raising(Even):
         (Truncating, r"`paid` holds a value of type int64, not float64.*\n.*self.paid \+= "),
         (Scribbling, r"read-only.*\n.*line \d+: losses -= 1.0"),
         (Formatting, r"lacks `numpy.testing.assert_equal`.*\n.*line \d+: np.testing"),
+        (Unready, "the field `last` of Unready needs a first value"),
         (Overrunning, "failed in round 1: IndexError"),
         (Raising, r"failed in round 5: ValueError: too large\n  test_compiled_players.py, line"),
     ],

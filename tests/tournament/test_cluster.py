@@ -7,6 +7,7 @@ import threading
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 import arena
@@ -69,14 +70,14 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_dies(cluster, tmp_
     local = tournament.run("local")
 
     def kill_a_busy_worker():
-        while sum(map(bool, client.processing().values())) < 2:
+        while not (busy := [w for w in workers if psutil.Process(w.pid).children()]):
             time.sleep(0.02)
-        workers[0].kill()
+        busy[0].kill()
 
     killer = threading.Thread(target=kill_a_busy_worker, daemon=True)
     killer.start()
     remote = tournament.run("remote", cluster=address)
-    assert workers[0].poll() is not None
+    assert sum(worker.poll() is None for worker in workers) == 1
     assert remote.games == local.games
     for game in local.games:
         np.testing.assert_array_equal(remote.history(game).weights, local.history(game).weights)
