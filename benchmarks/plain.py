@@ -58,4 +58,7 @@ def rows() -> Iterator[Row]:
         peers = (functools.partial(peer, experts) for peer in (bare_loop, moves_alone))
         ours, bare, moves = (1e6 * seconds / ROUNDS for seconds in side_by_side(play, *peers))
         yield Row(f"Plain players, {experts} experts", "a bare loop", ours, bare, "µs", 1 / 1.3)
-        yield Row("The engine's share of that", "the allowance", ours - moves, 3, "µs", 1)
+        yield Row("What arena adds to that loop", "the allowance", ours - bare, 3, "µs", 1)
+        yield Row(
+            "What it adds to the players' moves alone", "the allowance", ours - moves, 3, "µs", 1
+        )

@@ -55,7 +55,7 @@ def rows() -> Iterator[Row]:
         yield Row("The geometric mean of those", "JAX", *means, "ns", 2)
         for learner in LEARNERS:
             for experts in SIZES:
-                cell = learner, "bernoulli", experts, min(20_000, 10**6 // experts), 100
+                cell = learner, "bernoulli", experts, min(20_000, 5 * 10**6 // experts), 100
                 yield against_jax(
                     "100 seeds of `bernoulli`", *cell, goal=2 if experts > 10 else None
                 )

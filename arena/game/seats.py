@@ -28,10 +28,11 @@ def _put_natively(values: Any, out: Vector) -> None:
 
 
 @natively(_put_natively)
-def put(values: Any, out: np.ndarray) -> None:
-    if type(values) is not np.ndarray or values.dtype is not out.dtype or values.shape != out.shape:
-        values = as_numbers(values, out.shape)
-    out[...] = values
+def put(values: Any, out: Vector) -> None:
+    try:
+        out.data[:] = values  # the quickest copy, and it takes only doubles of the right shape
+    except (TypeError, ValueError, NotImplementedError):
+        out[...] = as_numbers(values, out.shape)
 
 
 def as_numbers(values: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -73,7 +73,9 @@ class ClusterPool:
                 yield outcomes
 
 
-def _play(wanted_version: str, job: Games, luggage: bytes) -> tuple[list[Outcome], dict[str, bytes]]:
+def _play(
+    wanted_version: str, job: Games, luggage: bytes
+) -> tuple[list[Outcome], dict[str, bytes]]:
     """Runs on a dask worker, which supervises a process just as a local run does."""
     if version() != wanted_version:
         raise BadInput(f"a dask worker has arena {version()}, and this machine {wanted_version}")

@@ -125,7 +125,11 @@ class Games:
         return outcome
 
     def _start(self, match: Match, options: Options, deal: int) -> Game:
-        if not match.shares_deal or 8 * match.experts * match.rounds > _LARGEST_KEPT_DEAL:
+        is_wanted_again = len(self.steps) > self._seeds or not match.adversary.is_random
+        if (
+            not (match.shares_deal and is_wanted_again)
+            or 8 * match.experts * match.rounds > _LARGEST_KEPT_DEAL
+        ):
             return match.start(options)
         if deal not in self._redealers:
             self._redealers = {deal: _Redealer(match.build_adversary(options))}
