@@ -53,6 +53,7 @@ def forfeit(role, move, native):
         ((0.5, 0.5, 1e-8), "its weights sum to 1.00000001, not 1"),
         ((0.5, 0.25, 0.125), "its weights sum to 0.875, not 1"),
         ((0.75, 0.5, -0.25), "its weight on expert 2 is -0.25"),
+        ((0.5, 0.5, -1e-12), "its weight on expert 2 is -1e-12"),
         ((1, math.nan, 0), "its weight on expert 1 is nan"),
         ((math.inf, 0, 0), "its weight on expert 0 is inf"),
         ((1,), "it returned"),
@@ -68,6 +69,7 @@ def test_illegal_weights_name_the_player_the_round_and_the_value(weights, messag
     ("losses", "message"),
     [
         ((0, 1.5, 0), "the loss of expert 1 is 1.5, outside [0, 1]"),
+        ((1 + 1e-12, 0, 0), "the loss of expert 0 is 1.000000000001"),
         ((0, 0, -1e-12), "the loss of expert 2 is -1e-12"),
         ((math.nan, 0, 0), "the loss of expert 0 is nan"),
         ((0, 0), "it returned"),
@@ -75,6 +77,11 @@ def test_illegal_weights_name_the_player_the_round_and_the_value(weights, messag
 )
 def test_illegal_losses_name_the_player_the_round_and_the_value(losses, message, native):
     assert message in forfeit("adversary", losses, native)
+
+
+def test_weights_whose_sum_is_off_by_rounding_are_legal():
+    history = arena.play((Scripted, {"late": (0.5, 0.5, 5e-10)}), "greedy", 3, 17)
+    assert history.weights[-1].tolist() == [0.5, 0.5, 5e-10]
 
 
 @pytest.mark.parametrize("move", [None, "ab", 1.0, [[0.5, 0.5]], [0.5, [0.5]], [0.5 + 1j, 0.5]])
@@ -148,6 +155,11 @@ def test_a_range_scales_regret_and_bound_and_leaves_the_weights_alone(adversary)
 
 def test_no_bound_is_given_without_a_range():
     assert arena.play("adahedge", [[0, 7]], loss_range=None).bound is None
+
+
+def test_a_bandits_bound_holds_against_dealt_losses_only():
+    assert arena.play("exp3", "alternating", rounds=9).bound > 0
+    assert arena.play("exp3", "greedy", rounds=9).bound is None
 
 
 @pytest.mark.parametrize("learner", [False, True])

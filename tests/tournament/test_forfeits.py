@@ -16,7 +16,7 @@ MISDEEDS = {
     "exits": ("sys.exit(3)", "SystemExit"),
     "vanishes": ("os._exit(3)", "ended the process, with status 3"),
     "crashes": ("ctypes.string_at(0)", "SIGSEGV"),
-    "eats": ("[bytearray(b'x') * 10**7 for _ in range(400)]", "over 0.6 GB of memory"),
+    "eats": ("[np.ones(10**7) for _ in range(50)]", "over 0.6 GB of memory"),
 }
 HEAD = "import ctypes, os, sys, time\nimport numpy as np\nimport arena\n"
 PLAYER = """
@@ -91,17 +91,20 @@ class HangsAtBirth(Even):
 
 
 class Slow(Even):
+    played = 0
+
     def update(self, losses):
-        time.sleep(0.05)
+        self.played += 1
+        time.sleep(0.05 * (self.played > 32))  # the opening is played three times
 
 
 def test_a_hang_costs_the_limit_once_for_all_seeds_and_slowness_costs_nothing(tmp_path):
     learners = [SpinsNatively, HangsAtBirth, "ftl"]
-    tournament = arena.Tournament(learners, ["bernoulli"], 2, 20, seeds=6, time_limit=0.5)
+    tournament = arena.Tournament(learners, ["bernoulli"], 2, 20, seeds=6, time_limit=1)
     games = tournament.run(tmp_path).games
     assert [game.status for game in games] == ["forfeit"] * 12 + ["ok"] * 6
     assert [game.reason.startswith("not played") for game in games[:6]] == [False] + [True] * 5
-    (slow,) = arena.Tournament([Slow], ["greedy"], 2, 16, time_limit=0.5).run(tmp_path).games
+    (slow,) = arena.Tournament([Slow], ["greedy"], 2, 60, time_limit=1).run(tmp_path).games
     assert slow.status == "ok"
 
 

@@ -69,6 +69,55 @@ def test_two_seeds_do_not_tie_learners_that_are_far_apart():
     assert [row.rank for row in result] == list(range(1, 21))
 
 
+def test_the_worst_column_is_that_of_the_worst_mean_not_the_worst_game():
+    (row,) = board({("a", "x"): np.array([-9.0, 9.0]), ("a", "y"): np.array([1.0, 3.0])}, seeds=2)
+    assert (row.worst_adversary, row.worst) == ("y", pytest.approx(2 / UNIT))
+
+
+def test_the_risk_of_a_false_difference_is_spread_over_all_pairs():
+    swing = np.resize([-1.0, 1.0], 30)  # with the margin 0.42, t = 2.26 and p = 0.03
+    close = {("a", "x"): 0 * swing, ("b", "x"): swing + 0.42}
+    assert ranks(board(close, seeds=30)) == {"a": 1, "b": 2}
+    assert ranks(board(close | {("c", "x"): swing + 9}, seeds=30)) == {"a": 1, "b": 1, "c": 3}
+
+
+def test_a_rank_is_shared_only_if_none_of_its_holders_is_better():
+    swing = np.resize([-9.0, 9.0], 30)
+    result = board({("a", "x"): 0 * swing, ("b", "x"): swing + 1, ("c", "x"): 0 * swing + 2}, 30)
+    assert ranks(result) == {"a": 1, "b": 1, "c": 3}
+
+
+def test_a_learner_is_better_only_if_it_is_so_in_every_column():
+    swing = np.resize([-9.0, 9.0], 30)
+    cells = {("a", "x"): 0.0, ("a", "y"): swing + 1, ("b", "x"): 2.0, ("b", "y"): 0 * swing}
+    assert ranks(board(cells, seeds=30)) == {"a": 1, "b": 1}
+
+
+def test_rounding_is_no_difference():
+    assert ranks(board({("a", "x"): 0.3, ("b", "x"): 0.3 + 1e-15})) == {"a": 1, "b": 1}
+
+
+@pytest.mark.parametrize(("is_random", "used"), [(False, 0.75), (True, 0.5)])
+def test_a_bound_is_on_every_game_unless_the_learner_is_random(is_random, used):
+    (row,) = board({("a", "x"): np.array([2.0, 6.0])}, 2, bound=8, learner_is_random=is_random)
+    assert row.bound_used == used
+
+
+def test_a_cell_that_lacks_seeds_is_not_ranked_on():
+    result = board({("a", "x"): 1, ("a", "y"): np.array([50.0, 50.0])}, seeds=3)
+    assert [cell.status for cell in result.cells] == ["ok", "unfinished"]
+    assert result[0].worst == pytest.approx(1 / UNIT)
+
+
+def test_a_size_that_nobody_fits_costs_nobody_a_rank():
+    assert ranks(board({("a", "x", 2): 1, ("a", "x", 3): ("skipped", "learner")})) == {"a": 1}
+
+
+def test_games_of_one_expert_do_not_count_against_an_adversary():
+    result = board({("a", "x", 1): 0.0, ("a", "x", 2): 3.0})
+    assert result.adversaries[0].least == pytest.approx(3 / UNIT)
+
+
 def test_a_forfeit_ranks_last_and_has_no_mean():
     result = board(
         {("a", "x"): -9, ("a", "y"): ("forfeit", "learner"), ("b", "x"): 5, ("b", "y"): 7}
@@ -112,6 +161,12 @@ def test_growth_is_the_exponent_of_the_horizon():
     powers = {"root": 0.5, "line": 1}
     cells = {(n, "x", 2, t): 3 * t**power for n, power in powers.items() for t in (10, 100, 1000)}
     assert {row.learner: row.growth for row in board(cells)} == pytest.approx(powers)
+
+
+def test_growth_follows_the_size_whose_score_is_worst():
+    cells = {("a", "x", 2, t): t**0.5 for t in (10, 100)}
+    cells |= {("a", "x", 2**100, t): 20.0 for t in (10, 100)}  # worth 2 with two experts
+    assert board(cells)[0].growth == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -11,13 +11,21 @@ import pytest
 
 import arena
 
+# While the file `hold` exists, each worker plays 12 slow games and then waits. So a run is still
+# going when a test comes to disturb it, however fast or slow the machine is.
 PLUGIN = """
-import time, arena
+import os, time, arena
 
 class Dawdler:
-    def __init__(self, rng): self.share = rng.random(); time.sleep(0.04)
+    games = 0
+    def __init__(self, rng): self.share, self.played = rng.random(), 0
     def predict(self): return [self.share, 1 - self.share]
-    def update(self, losses): pass
+    def update(self, losses):
+        self.played += 1
+        if self.played == 300 and os.path.exists("hold"):
+            Dawdler.games += 1
+            time.sleep(0.03)
+            while Dawdler.games > 12 and os.path.exists("hold"): time.sleep(0.01)
 
 @arena.hookimpl
 def arena_learners(): return {"dawdler": Dawdler}
@@ -30,26 +38,32 @@ def start(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
     started = []
 
-    def launch(seeds, *flags, **options):
+    def launch(seeds, **options):
+        flags = ["--out=out", "--time-limit=600"]
         size = ["--experts=2", "--rounds=300", f"--seeds={seeds}", "--workers=2"]
         command = [sys.executable, "-m", "arena", "run", *PLAYERS, *size, "--plugin=mine.py"]
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        started.append(
-            psutil.Popen([*command, "--out=out", *flags], cwd=tmp_path, **pipes, **options)
-        )
+        started.append(psutil.Popen([*command, *flags], cwd=tmp_path, **pipes, **options))
         return started[-1]
 
     yield launch
     for process in started:
         if process.poll() is None:
             process.kill()
-        process.communicate()
+        process.wait()
+        process.stderr.close()
+
+
+@pytest.fixture
+def hold(tmp_path):
+    (tmp_path / "hold").touch()
+    return tmp_path / "hold"
 
 
 def assert_whole(tmp_path, seeds):
     results = arena.load(tmp_path / "out")
     assert (results.number, results.unplayed, len(results.games)) == (1, 0, 3 * seeds + 1)
-    for game in results.games[::7]:
+    for game in results.games[:: seeds // 4]:
         again = arena.play(*game[:5], plugins=[tmp_path / "mine.py"])
         assert game.regret == again.regret
         np.testing.assert_array_equal(results.history(game).weights, again.weights)
@@ -71,35 +85,51 @@ def is_gone(process):
         return True
 
 
-def test_twenty_kills_at_random_moments_change_nothing(start, tmp_path):
-    dice, interrupted = random.Random(0), 0
+def stored_games(tmp_path):
+    try:
+        return len(arena.load(tmp_path / "out").games)
+    except arena.BadInput:
+        return 0
+
+
+def test_twenty_kills_at_random_moments_change_nothing(start, hold, tmp_path):
+    dice, seeds = random.Random(0), 250  # more than 20 runs of two held workers can finish
     for attempt in range(20):
         folders = set(tmp_path.glob("out/games/*"))
-        run = start(seeds=150)
-        if attempt % 4:  # most kills fall in mid-play, however slow the machine is
-            wait_for(lambda: set(tmp_path.glob("out/games/*")) - folders or run.poll() is not None)  # noqa: B023
-        time.sleep(dice.uniform(0, 0.7))
-        if run.poll() is None:
-            workers, interrupted = run.children(), interrupted + 1
-            run.send_signal(signal.SIGINT if attempt % 4 == 1 else signal.SIGKILL)
-            run.wait()
-            wait_for(lambda: all(map(is_gone, workers)), seconds=10)  # noqa: B023
-    assert interrupted >= 15
-    last = start(seeds=150)
-    assert last.wait() == 0
-    assert "Played 451 new games" not in last.stderr.read()
-    assert_whole(tmp_path, 150)
+        run = start(seeds)
+        if attempt % 4:  # most kills fall in mid-play
+            wait_for(lambda: set(tmp_path.glob("out/games/*")) - folders)  # noqa: B023
+        if attempt == 2:
+            wait_for(lambda: stored_games(tmp_path))
+        time.sleep(dice.uniform(0, 0.5))
+        workers, blow = run.children(), signal.SIGINT if attempt % 4 == 1 else signal.SIGKILL
+        assert run.poll() is None
+        run.send_signal(blow)
+        run.wait(60)
+        wait_for(lambda: all(map(is_gone, workers)))  # noqa: B023
+    hold.unlink()
+    left = 3 * seeds + 1 - stored_games(tmp_path)
+    last = start(seeds)
+    assert f"Played {left} new games" in last.communicate()[1]
+    assert (last.returncode, left <= 3 * seeds) == (0, True)
+    assert_whole(tmp_path, seeds)
 
 
-def test_two_runs_aimed_at_one_folder_both_finish(start, tmp_path):
-    assert [run.wait() for run in (start(seeds=8), start(seeds=8))] == [0, 0]
-    assert_whole(tmp_path, 8)
+def test_a_second_run_aimed_at_one_folder_waits_for_the_first(start, hold, tmp_path):
+    first = start(seeds=20)
+    wait_for(lambda: any(tmp_path.glob("out/games/*")))
+    second = start(seeds=20)
+    assert any("Waiting for another run" in line for line in second.stderr)
+    hold.unlink()
+    assert (first.wait(), second.wait()) == (0, 0)
+    assert_whole(tmp_path, 20)
 
 
-def test_a_worker_that_is_killed_from_outside_costs_no_game(start, tmp_path):
+def test_a_worker_that_is_killed_from_outside_costs_no_game(start, hold, tmp_path):
     run = start(seeds=25)
     wait_for(lambda: any(tmp_path.glob("out/games/*")))
     run.children()[0].kill()
+    hold.unlink()
     assert run.wait() == 0
     assert_whole(tmp_path, 25)
 

@@ -2,10 +2,12 @@ import json
 import math
 import shutil
 import sqlite3
+import tracemalloc
 from collections import namedtuple
 
 import attrs
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,6 +73,15 @@ def test_only_what_is_new_is_played_and_the_earlier_run_stays(stored, tmp_path):
     assert (more.number, more.played) == (2, 2 * 2 * 1 + 2 * (4 + 1))
     assert arena.load(folder, run=1).games == stored.games
     assert all(more.history(game).regret == game.regret for game in more.games)
+
+
+def test_what_an_interrupted_run_left_is_removed_and_nothing_else(stored, tmp_path):
+    folder = shutil.copytree(stored.folder, tmp_path / "run")
+    (folder / "games" / "my-notes").mkdir()
+    kept = set(folder.glob("games/*"))
+    (folder / "games" / "0123456789abcdef").mkdir()
+    SMALL.run(folder, workers=1)
+    assert set(folder.glob("games/*")) == kept
 
 
 PLUGIN = """
@@ -140,6 +151,36 @@ def test_a_game_of_many_blocks_is_stored_whole(tmp_path):
         np.testing.assert_allclose(history.regrets, regrets, atol=1e-7)
     curves = results.curves(results.cells[-1])
     np.testing.assert_array_equal(curves[-1, 0], history.regrets[399::400])
+
+
+def test_fifty_seeds_take_the_memory_of_five(tmp_path):
+    class Gauge:
+        """Deals 0.8 MB a game, and notes how large its worker is."""
+
+        def __init__(self, rng, notes):
+            self.rng, self.notes = rng, notes
+
+        def deal(self, count):
+            with open(self.notes, "a") as file:  # noqa: PTH123
+                print(psutil.Process().memory_info().rss, file=file)
+            return self.rng.random((count, 50))
+
+    def peaks(seeds):
+        notes = tmp_path / f"{seeds}.txt"
+        gauge = Gauge, {"notes": str(notes)}
+        tracemalloc.start()
+        try:
+            arena.Tournament(learners, [gauge], 50, 2000, seeds).run(tmp_path / "out", workers=1)
+            return np.array([tracemalloc.get_traced_memory()[1], np.loadtxt(notes).max()])
+        finally:
+            tracemalloc.stop()
+            shutil.rmtree(tmp_path / "out")
+
+    learners = ["ewa", "ftl"]
+    for learner in learners:
+        arena.play(learner, "bernoulli")  # so that no worker has to compile
+    few = peaks(5)
+    assert (peaks(50) - few < 5e6).all()  # the 45 more seeds have 108 MB of histories
 
 
 @given(st.integers(1, 450), st.integers(1, 120))

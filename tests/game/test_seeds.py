@@ -1,0 +1,61 @@
+"""Who shares random numbers with whom."""
+
+import numpy as np
+
+import arena
+from arena.players.registry import Registry
+
+
+class Dice:
+    """Shows its random numbers, as either side."""
+
+    def __init__(self, rng, unused=0):
+        self.rng = rng
+
+    def predict(self):
+        return [share := self.rng.random(), 1 - share]
+
+    def update(self, losses):
+        pass
+
+    def choose(self, weights):
+        return self.predict()
+
+
+class OtherDice(Dice):
+    pass
+
+
+class Bandit:
+    def predict(self):
+        return [0.5, 0.5]
+
+    def observe(self, expert, loss):
+        pass
+
+
+def test_each_side_class_and_seed_has_numbers_of_its_own():
+    games = [arena.play(cls, cls, 2, 9, seed) for cls in (Dice, OtherDice) for seed in (0, 1)]
+    assert len(np.unique([(game.weights[:, 0], game.losses[:, 0]) for game in games])) == 4 * 2 * 9
+
+
+def test_parameters_do_not_change_the_numbers():
+    one, other = (arena.play((Dice, {"unused": n}), "greedy", 2, 9) for n in (1, 2))
+    np.testing.assert_array_equal(one.weights, other.weights)
+
+
+def test_a_bandit_is_random_and_its_draws_follow_the_seed():
+    assert Registry().player("learner", Bandit).is_random
+    first, again, other = (arena.play(Bandit, "alternating", 2, 64, s).drawn for s in (0, 0, 1))
+    assert first.tolist() == again.tolist() != other.tolist()
+
+
+def test_no_two_copies_of_a_learner_draw_alike():
+    class Seer:
+        def __init__(self, learner):
+            self.learner = learner
+
+        def choose(self, weights):
+            return self.learner().predict()
+
+    assert len(set(arena.play(Dice, Seer, rounds=9).losses[:, 0])) == 9
