@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
+from arena.errors import Forfeit
 from arena.game.history import History
 from arena.report.charts import lines, style
 from arena.report.charts.axes import Axis
@@ -25,7 +26,11 @@ class Laboratory:
 
     def run(self, name: str) -> Results:
         """Play tournaments/theory/NAME.toml, or as much of it as the folder does not hold yet."""
-        return Tournament.from_file(f"theory/{name}").run(self.folder / name, workers=1)
+        results = Tournament.from_file(f"theory/{name}").run(self.folder / name, workers=1)
+        for game in results.games:
+            if game.status == "forfeit":  # it has no regret to measure
+                raise Forfeit(f"The experiment {name} failed: {game.reason}")
+        return results
 
 
 def histories(results: Results, learner: str) -> list[History]:

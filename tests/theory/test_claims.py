@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from arena import Tournament
 from arena.cli import main
 from arena.report import exports
 from arena.report.charts import save
@@ -134,3 +135,15 @@ def test_the_command_lists_the_claims_and_suggests_the_nearest(capsys):
     shown = capsys.readouterr()
     assert all(name in shown.out for name in CLAIMS)
     assert "Did you mean coins?" in shown.err
+
+
+def test_a_forfeit_is_reported_and_never_measured_as_no_regret(tmp_path, monkeypatch, capsys):
+    class Broken:
+        def choose(self, weights):
+            raise RuntimeError("out of order")
+
+    broken = Tournament(learners=["ewa"], adversaries=[Broken], experts=2, rounds=10)
+    monkeypatch.setattr(Tournament, "from_file", lambda _: broken)
+    assert main(["theory", "mixture", "--out", str(tmp_path)]) == 1
+    out, err = capsys.readouterr()
+    assert not out and "out of order" in err
