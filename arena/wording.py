@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
+_STANDARD_LIBRARY = Path(difflib.__file__).parent
 
 
 def fold(name: str) -> str:
@@ -43,6 +44,7 @@ def describe_error(error: BaseException) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
         if _PACKAGE not in Path(frame.filename).parents
         and not frame.filename.startswith(("<frozen", "<attrs"))
+        and Path(frame.filename).parent != _STANDARD_LIBRARY
     ]
     if not frames:
         return text

@@ -1,28 +1,16 @@
 """The command line: one thin file for each command, imported only when it is called."""
 
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Sequence
 
 import cyclopts
 
-from arena.cli import output
+from arena.cli import help, output
 from arena.errors import BadInput, Forfeit
 from arena.wording import version
-
-COMMANDS = {
-    "run": "Play a tournament, and print its leaderboard.",
-    "play": "Play one game.",
-    "list": "List the learners, adversaries, losses and shipped tournaments.",
-    "show": "Print or export the leaderboard of a stored run.",
-    "report": "Write a stored run's report, as one HTML file.",
-    "theory": "Test a claim of the theory by experiment, and draw it.",
-    "new": "Write a new plugin, ready to play.",
-    "check": "Test a plugin: is it legal, and is its bound true?",
-    "attack": "Search for the losses that give a learner the most regret.",
-    "forecast": "Combine the forecasts in a CSV or Excel file.",
-}
 
 
 def _app() -> cyclopts.App:
@@ -34,13 +22,18 @@ def _app() -> cyclopts.App:
         result_action="return_value",
         default_parameter=cyclopts.Parameter(negative=(), show_default=False),
     )
-    for place, (name, summary) in enumerate(COMMANDS.items()):
-        app.command(f"arena.cli.{name}:command", name=name, help=summary, sort_key=place)
+    for place, (name, about) in enumerate(help.COMMANDS.items()):
+        pages = {"usage": help.usage(name), "help_epilogue": help.examples(name)}
+        app.command(
+            f"arena.cli.{name}:command", name=name, help=about.summary, sort_key=place, **pages
+        )
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Return 0 for success, 1 for a failed check or a forfeit, and 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± or √
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
@@ -48,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (BadInput, cyclopts.CycloptsError) as error:
+    except BadInput as error:
         output.note(f"arena: {error}")
         return 2
     except OSError as error:
@@ -63,7 +56,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str]) -> int:
-    command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:], "--help"]
+    try:
+        command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
+    except cyclopts.CycloptsError as error:
+        raise BadInput(help.explain(error, arguments)) from None
     output.results = sys.stdout
     if not command.__module__.startswith("arena."):  # help, or the version
         return command(*bound.args, **bound.kwargs) or 0

@@ -8,12 +8,14 @@ import numpy as np
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, Plot, Plugins
+from arena.cli.options import Json, Plot, Plugins, option, whole
 from arena.errors import BadInput, Forfeit
 from arena.game.commands import command_line
 from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.report import text
+from arena.report.charts import check_plot_path, save
+from arena.report.charts.files import check_writable
 from arena.testing.targets import players_in
 from arena.wording import count
 
@@ -26,11 +28,11 @@ def command(
     learner: Annotated[str, Parameter(help='A name such as "ewa(eta=0.1)", or a plugin file.')],
     /,
     *,
-    experts: Annotated[int, Parameter(help="2 unless given.")] = 2,
-    rounds: Annotated[int, Parameter(help="100 unless given.")] = 100,
-    seconds: Annotated[float, Parameter(help="How long to search: 10 unless given.")] = 10,
-    seed: Annotated[int, Parameter(help="Another seed makes another search.")] = 0,
-    out: Annotated[Path | None, Parameter(help="A new CSV file for the losses.")] = None,
+    experts: Annotated[int, whole("N", "2 unless given.")] = 2,
+    rounds: Annotated[int, whole("T", "100 unless given.")] = 100,
+    seconds: Annotated[float, option("SECONDS", "How long to search: 10 unless given.")] = 10,
+    seed: Annotated[int, whole("SEED", "Another seed makes another search.")] = 0,
+    out: Annotated[Path | None, option("FILE.csv", "A new file for the losses.")] = None,
     plugins: Plugins = (),
     plot: Plot = None,
     json: Json = False,
@@ -44,9 +46,8 @@ def command(
     player = Registry(plugins).player("learner", learner)
     if out:
         _refuse_unless_new(out)
+    check_writable(out or _file_for(player))
     if plot:
-        from arena.report.charts import check_plot_path, save
-
         check_plot_path(plot)
     if sys.stderr.isatty():
         output.note(f"Searching for {seconds:g} s.")
@@ -110,15 +111,17 @@ def _refuse_unless_new(out: Path) -> None:
         raise BadInput(f"{out} exists, and arena will not overwrite it: give --out another name")
     if out.suffix.lower() != ".csv":
         raise BadInput(f"the losses are saved as CSV: end the name {out} with .csv")
-    if not out.parent.is_dir():
-        raise BadInput(f"cannot write {out}: there is no folder {out.parent}")
+
+
+def _file_for(player: Player) -> Path:
+    return Path(f"attack-{re.sub(r'[^A-Za-z0-9]+', '-', player.label).strip('-')[:60]}.csv")
 
 
 def _save(player: Player, losses: np.ndarray, out: Path | None) -> Path:
     """Write to `out`, or if that is taken or not given, to the first free name like it."""
     from arena.tables import write_table
 
-    first = out or Path(f"attack-{re.sub(r'[^A-Za-z0-9]+', '-', player.label).strip('-')[:60]}.csv")
+    first = out or _file_for(player)
     for number in itertools.count(1):
         path = first if number == 1 else first.with_stem(f"{first.stem}-{number}")
         try:

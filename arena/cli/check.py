@@ -5,7 +5,7 @@ import attrs
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, Plugins
+from arena.cli.options import Json, Plugins, option, repeated, whole
 from arena.errors import BadInput
 from arena.native.marks import is_compiled
 from arena.players.registry import Registry
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 def command(
     *targets: Annotated[str, Parameter(help='Plugin files, or names such as "ewa(eta=0.1)".')],
-    effort: Annotated[float, Parameter(help="Multiplies the games played; 1 unless given.")] = 1,
-    only: Annotated[tuple[str, ...], Parameter(help="Run this check. May be repeated.")] = (),
-    skip: Annotated[tuple[str, ...], Parameter(help="Leave this check out. May be repeated.")] = (),
-    experts: Annotated[int | None, Parameter(help="Try only this number of experts.")] = None,
-    loss: Annotated[str | None, Parameter(help="The loss for an adversary that forecasts.")] = None,
+    effort: Annotated[float, option("X", "Multiplies the games played: 1 unless given.")] = 1,
+    only: Annotated[tuple[str, ...], repeated("CHECK", "Run this check.")] = (),
+    skip: Annotated[tuple[str, ...], repeated("CHECK", "Leave this check out.")] = (),
+    experts: Annotated[int | None, whole("N", "Try only this number of experts.")] = None,
+    loss: Annotated[str | None, option("NAME", "The loss for an adversary that forecasts.")] = None,
     plugins: Plugins = (),
     json: Json = False,
 ) -> int:

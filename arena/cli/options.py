@@ -1,25 +1,57 @@
 """Options that several commands share."""
 
+import re
+from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from arena.errors import BadInput
 
+# 1.000 is a thousand to some people, so a point needs an exponent.
+_NUMBER = re.compile(r"[-+]?\d[\d_]{0,40}((\.\d+)?[eE]\+?\d\d?)?")
+
+
+def option(metavar: str, help: str, **more: Any) -> Parameter:
+    return Parameter(metavar=metavar, help=help, **more)
+
+
+def repeated(metavar: str, help: str, **more: Any) -> Parameter:
+    return option(metavar, f"{help} May be repeated.", **more)
+
+
+def whole(metavar: str, help: str) -> Parameter:
+    def convert(_: type, tokens: Sequence[Token]) -> int:  # cyclopts would round 2.5
+        return parse_whole(tokens[0].value)
+
+    return option(metavar, help, converter=convert)
+
+
 Json = Annotated[bool, Parameter(help="Print the results as JSON.")]
-Plugins = Annotated[
-    tuple[Path, ...], Parameter(name="--plugin", help="A plugin file to load. May be repeated.")
-]
-Plot = Annotated[Path | None, Parameter(help="Draw a chart into an SVG, PNG, PDF or HTML file.")]
+Plugins = Annotated[tuple[Path, ...], repeated("FILE.py", "A plugin to load.", name="--plugin")]
+Plot = Annotated[Path | None, option("FILE", "Draw a chart, as SVG, PNG, PDF or HTML.")]
+Loss = Annotated[str | None, option("NAME", "Play forecasts under this loss.")]
 LossRange = Annotated[
     str | None,
-    Parameter(help="LOW,HIGH (0,1 unless given), or none if unknown.", allow_leading_hyphen=True),
+    option("LOW,HIGH", "0,1 unless given, or none if unknown.", allow_leading_hyphen=True),
 ]
 OutcomeRange = Annotated[
     str | None,
-    Parameter(help="LOW,HIGH of forecasts and outcomes, or none.", allow_leading_hyphen=True),
+    option("LOW,HIGH", "Of forecasts and outcomes, or none if unknown.", allow_leading_hyphen=True),
 ]
+Against = Annotated[
+    str | None,
+    option("NAME", 'The comparator: expert, mixture, linear, "shifting(3)", swap or per-round.'),
+]
+
+
+def parse_whole(text: str) -> int:
+    """Read 1000, 1_000 or 1e3."""
+    if _NUMBER.fullmatch(text.strip()) and (number := Decimal(text)) == int(number):
+        return int(number)
+    raise BadInput(f"Write a whole number, such as 1000 or 1e6, not {text}")
 
 
 def parse_range(

@@ -4,7 +4,17 @@ import numpy as np
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, LossRange, OutcomeRange, Plot, Plugins, parse_range
+from arena.cli.options import (
+    Against,
+    Json,
+    Loss,
+    LossRange,
+    OutcomeRange,
+    Plot,
+    Plugins,
+    parse_range,
+    whole,
+)
 from arena.errors import Forfeit
 from arena.game.comparators import Comparator
 from arena.game.game import Options
@@ -17,18 +27,18 @@ from arena.wording import count
 
 
 def command(
-    learner: Annotated[str, Parameter(help='A name from `arena list`, or "ewa(eta=0.1)".')],
-    adversary: Annotated[str, Parameter(help="A name from `arena list`.")],
+    learner: Annotated[str, Parameter(help='From `arena list`, as in "ewa(eta=0.1)".')],
+    adversary: Annotated[str, Parameter(help="From `arena list`, as in greedy.")],
     /,
     *,
-    experts: Annotated[int | None, Parameter(help="2 unless given, or set by a file.")] = None,
-    rounds: Annotated[int | None, Parameter(help="1000 unless given, or set by a file.")] = None,
-    seed: Annotated[int, Parameter(help="For players that are random.")] = 0,
+    experts: Annotated[int | None, whole("N", "2 unless given, or set by a file.")] = None,
+    rounds: Annotated[int | None, whole("T", "1000 unless given, or set by a file.")] = None,
+    seed: Annotated[int, whole("SEED", "For players that are random: 0 unless given.")] = 0,
     loss_range: LossRange = None,
-    loss: Annotated[str | None, Parameter(help="Play forecasts under this loss.")] = None,
+    loss: Loss = None,
     gradient: Annotated[bool, Parameter(help="Feed the learner the loss's gradient.")] = False,
     outcome_range: OutcomeRange = None,
-    against: Annotated[str, Parameter(help="expert, mixture, shifting(3), swap, …")] = "expert",
+    against: Against = None,
     plugins: Plugins = (),
     plot: Plot = None,
     json: Json = False,
@@ -36,6 +46,7 @@ def command(
     """Play one game."""
     if plot:
         check_plot_path(plot)
+    against = against or "expert"
     registry, comparator = Registry(plugins), Comparator.parse(against)
     ranges = parse_range(loss_range, (0, 1)), parse_range(outcome_range, (0, 1))
     setting = make_setting(registry, ranges[0], loss, gradient, ranges[1])

@@ -1,30 +1,27 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
 from arena.cli import output
-from arena.cli.options import Plugins
-from arena.cli.show import Run
+from arena.cli.options import Plugins, option
+from arena.cli.show import Folder, Run, open_run
 from arena.errors import BadInput
 from arena.report.charts.files import check_writable
 
 
 def command(
-    folder: Annotated[Path, Parameter(help="A folder that `arena run` wrote.")],
+    folder: Folder,
     /,
     *,
-    out: Annotated[Path | None, Parameter(help="The file to write: FOLDER/report.html.")] = None,
+    out: Annotated[Path | None, option("FILE.html", "FOLDER/report.html unless given.")] = None,
     run: Run = None,
-    learner: Annotated[str | None, Parameter(help="Whose game to show in full.")] = None,
-    adversary: Annotated[str | None, Parameter(help="Its opponent in that game.")] = None,
+    learner: Annotated[str | None, option("NAME", "Whose game to show in full.")] = None,
+    adversary: Annotated[str | None, option("NAME", "Its opponent in that game.")] = None,
     plugins: Plugins = (),
 ) -> None:
     """Write a stored run's report, as one HTML file that works offline, and print its path."""
     from arena.report.page import render
-    from arena.tournament.results import load
 
-    results, path = load(folder, run, plugins), out or folder
+    results, path = open_run(folder, run, plugins), out or folder
     if path.is_dir():
         path /= "report.html" if run is None else f"report-{run}.html"
     if path.suffix.lower() not in (".html", ".htm"):

@@ -1,3 +1,4 @@
+import contextlib
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -5,55 +6,67 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, LossRange, OutcomeRange, Plugins, parse_range
-from arena.cli.show import Cells, Format, show_results
+from arena.cli.options import (
+    Against,
+    Json,
+    Loss,
+    LossRange,
+    OutcomeRange,
+    Plugins,
+    option,
+    parse_range,
+    parse_whole,
+    repeated,
+    whole,
+)
+from arena.cli.show import Cells, Format, chosen_format, show_results
 from arena.errors import BadInput
-from arena.wording import count
-
-
-def _each(name: str, help: str) -> Parameter:
-    return Parameter(name=name, help=f"{help} May be repeated.")
+from arena.players.registry import Registry
+from arena.wording import count, fold
 
 
 def command(
     source: Annotated[
-        str | None, Parameter(help="A TOML file, or a name from `arena list`.")
+        str | None,
+        Parameter(
+            help="A TOML file, or a tournament from `arena list`: lectures unless given. Options "
+            "override its keys, and the players of --plugin files join a shipped one."
+        ),
     ] = None,
     /,
     *,
-    learners: Annotated[tuple[str, ...], _each("--learner", "A learner to field.")] = (),
-    adversaries: Annotated[tuple[str, ...], _each("--adversary", "An adversary to field.")] = (),
-    experts: Annotated[tuple[str, ...], _each("--experts", "Such as 2,10.")] = (),
-    rounds: Annotated[tuple[str, ...], _each("--rounds", "Such as 100,1000.")] = (),
-    seeds: Annotated[int | None, Parameter(help="Games for each random pairing.")] = None,
-    seed: Annotated[int | None, Parameter(help="The master seed.")] = None,
-    record: Annotated[str | None, Parameter(help="full, or summary for curves alone.")] = None,
+    learners: Annotated[tuple[str, ...], repeated("NAME", "A learner.", name="--learner")] = (),
+    adversaries: Annotated[
+        tuple[str, ...], repeated("NAME", "An adversary.", name="--adversary")
+    ] = (),
+    experts: Annotated[tuple[str, ...], option("N,N", "The numbers of experts, as in 2,10.")] = (),
+    rounds: Annotated[tuple[str, ...], option("T,T", "The horizons, as in 100,1000.")] = (),
+    seeds: Annotated[int | None, whole("COUNT", "Games for each random pairing.")] = None,
+    seed: Annotated[int | None, whole("SEED", "Another seed makes other games.")] = None,
+    record: Annotated[str | None, option("WHAT", "full, or summary for curves alone.")] = None,
     loss_range: LossRange = None,
-    loss: Annotated[str | None, Parameter(help="Play forecasts under this loss.")] = None,
+    loss: Loss = None,
     gradient: Annotated[
-        bool | None, Parameter(help="Feed learners the gradient.", negative="--no-gradient")
+        bool | None, Parameter(help="Feed learners the loss's gradient.", negative="--no-gradient")
     ] = None,
     outcome_range: OutcomeRange = None,
-    against: Annotated[str | None, Parameter(help="expert, mixture, shifting(3), swap, …")] = None,
+    against: Against = None,
     plugins: Plugins = (),
-    time_limit: Annotated[float | None, Parameter(help="Seconds for one move: 30.")] = None,
-    memory_limit: Annotated[float | None, Parameter(help="Gigabytes for one worker: 8.")] = None,
-    out: Annotated[Path | None, Parameter(help="Where to store it: runs/NAME.")] = None,
-    workers: Annotated[int | None, Parameter(help="Processes: one for each core.")] = None,
-    cluster: Annotated[str | None, Parameter(help="A dask scheduler's address.")] = None,
+    time_limit: Annotated[float | None, option("SECONDS", "For one move: 30 unless given.")] = None,
+    memory_limit: Annotated[float | None, option("GB", "For one worker: 8 unless given.")] = None,
+    out: Annotated[Path | None, option("FOLDER", "runs/NAME unless given.")] = None,
+    workers: Annotated[int | None, whole("COUNT", "One for each core unless given.")] = None,
+    cluster: Annotated[str | None, option("ADDRESS", "Play on this dask scheduler.")] = None,
     cells: Cells = False,
-    format: Format = "text",
+    format: Format = None,
     json: Json = False,
 ) -> int:
-    """Play a tournament, and print its leaderboard. Flags override the file's keys.
-
-    With no source it plays `lectures`. Players from --plugin files join a shipped tournament.
-    """
-    from arena.players.registry import Registry
-    from arena.report.leaderboards import format_named
+    """Play a tournament, and print its leaderboard."""
     from arena.tournament.tournament import Tournament
 
-    format = format_named("json" if json else format)
+    format = chosen_format(format, json)
+    if source:
+        _refuse_misplaced(source)
     flags: dict[str, Any] = {
         **{"learners": learners, "adversaries": adversaries, "plugins": plugins},
         **{"experts": _sizes("experts", experts), "rounds": _sizes("rounds", rounds)},
@@ -88,8 +101,24 @@ def command(
 
 def _sizes(name: str, given: tuple[str, ...]) -> tuple[int, ...]:
     words = [word.strip() for text in given for word in text.split(",")]
-    if not all(word.isdecimal() and word[0] != "0" and len(word) < 30 for word in words):
-        raise BadInput(
-            f"--{name} takes whole numbers from 1 up, such as 100,1000, not {' '.join(given)}"
-        )
-    return tuple(map(int, words))
+    with contextlib.suppress(BadInput):
+        if not any(word.startswith("0") for word in words):  # 1,000 is not 1 and 0
+            return tuple(map(parse_whole, words))
+    raise BadInput(
+        f"--{name} takes whole numbers from 1 up, such as 100,1000, not {' '.join(given)}"
+    )
+
+
+def _refuse_misplaced(source: str) -> None:
+    """Say what was meant, when the source is plainly something else."""
+    if source.lower().endswith(".py"):
+        raise BadInput(f"{source} is a plugin. Write: arena run --plugin {shlex.quote(source)}")
+    if Path(source).is_file():
+        return
+    if source[:1].isdecimal():
+        raise BadInput(f"run did not expect {source}. Join sizes with commas: --experts 2,10")
+    for entry in Registry().entries:
+        if fold(entry.name) == fold(source.partition("(")[0]):
+            raise BadInput(
+                f"{source} is no tournament. Put --{entry.kind} before each {entry.kind}."
+            )

@@ -1,46 +1,70 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, Plugins
+from arena.cli.options import Against, Json, Plugins, option, whole
+from arena.errors import BadInput
 from arena.wording import count
 
 if TYPE_CHECKING:
     from arena.tournament.results import Results
 
-Format = Annotated[str, Parameter(help="text, json, csv, markdown, latex or html.")]
+_INDEX = "index.sqlite"
+
+Folder = Annotated[Path, Parameter(help="A folder that `arena run` wrote.")]
+Format = Annotated[str | None, option("FORMAT", "text, json, csv, markdown, latex or html.")]
 Cells = Annotated[bool, Parameter(help="Give the regret of each learner, adversary and size.")]
-Run = Annotated[int | None, Parameter(help="An earlier run in the folder, by its number.")]
+Run = Annotated[int | None, whole("NUMBER", "An earlier run in the folder.")]
 
 
 def command(
-    folder: Annotated[Path, Parameter(help="A folder that `arena run` wrote.")],
+    folder: Folder,
     /,
     *,
     run: Run = None,
-    against: Annotated[str | None, Parameter(help="Rank by another comparator.")] = None,
+    against: Against = None,
     plugins: Plugins = (),
     cells: Cells = False,
-    format: Format = "text",
+    format: Format = None,
     json: Json = False,
 ) -> None:
     """Print or export the leaderboard of a stored run."""
-    from arena.tournament.results import load
-
-    results = load(folder, run, plugins)
-    show_results(results, "json" if json else format, cells, against)
+    results = open_run(folder, run, plugins)
+    show_results(results, chosen_format(format, json), cells, against)
     if results.unplayed:
         left = count(results.unplayed, "game")
         output.note(f"This run is unfinished: {left} to go. The command that began it goes on.")
+
+
+def open_run(folder: Path, run: int | None, plugins: Sequence[Path]) -> "Results":
+    """If the folder holds no run, point to those nearby."""
+    from arena.tournament.results import load
+
+    if not (folder / _INDEX).exists():
+        near = [*Path("runs").glob(f"*/{_INDEX}"), *folder.glob(f"*/{_INDEX}")]
+        if folders := sorted({str(index.parent) for index in near}):
+            meant = [name for name in folders if Path(name).name == folder.name] or folders[:8]
+            raise BadInput(f"{folder} holds no run. Did you mean {' or '.join(meant)}?")
+    return load(folder, run, plugins)
+
+
+def chosen_format(format: str | None, json: bool) -> str:
+    from arena.report.leaderboards import format_named
+
+    chosen = format_named(format or ("json" if json else "text"))
+    if json and chosen != "json":
+        raise BadInput(f"give --json or --format {format}, not both")
+    return chosen
 
 
 def show_results(results: "Results", format: str, cells: bool, against: str | None = None) -> None:
     from arena.report import leaderboards
 
     board = results.leaderboard(against)
-    if format.lower() == "json":
+    if format == "json":
         setbacks = [
             game._asdict() | {"games": games, "replay": results.replay_command(game)}
             for game, games in leaderboards.setbacks(results)

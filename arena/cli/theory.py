@@ -4,10 +4,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from arena.cli import output
-from arena.cli.options import Json, Plot
+from arena.cli.options import Json, Plot, option
 from arena.errors import BadInput
 from arena.report.charts import check_plot_path, save
 from arena.wording import fold, suggestion
+
+_FOLDER = Path("runs/theory")
 
 
 def command(
@@ -15,9 +17,7 @@ def command(
     /,
     *,
     plot: Plot = None,
-    out: Annotated[Path, Parameter(help="Where to store the games: runs/theory.")] = Path(
-        "runs/theory"
-    ),
+    out: Annotated[Path, option("FOLDER", f"For the games: {_FOLDER} unless given.")] = _FOLDER,
     json: Json = False,
 ) -> int:
     """Test a claim of the theory by experiment: print each number beside the theorem's."""

@@ -100,6 +100,11 @@ def _round(row: int) -> str:
 
 
 def _sheet(recipe: Recipe, forecasts: Any, outcomes: Any) -> Sheet:
+    if isinstance(forecasts, str | Path) or isinstance(outcomes, str):
+        raise BadInput(
+            'give the numbers, not their names: frame[["a", "b"]] and frame["y"], or the values '
+            'and target of arena.read_table(file, target="y")'
+        )
     names, table = table_of(forecasts)
     if not recipe.needs_outcome:
         return Sheet(names or (), table, recipe.no_outcomes(len(table)))
@@ -108,6 +113,10 @@ def _sheet(recipe: Recipe, forecasts: Any, outcomes: Any) -> Sheet:
     target = labels_or_floats(aligned(outcomes, forecasts))
     if table.ndim == 2 and target.shape[1:] == (1,):  # a frame of one column
         target = target[:, 0]
+    name = str(getattr(outcomes, "name", ""))
+    namesake = table[:, names.index(name)] if names and name in names else np.empty(0)
+    if target.dtype == float and np.array_equal(namesake, target, equal_nan=True) and len(target):
+        raise BadInput(f"the outcomes, {name}, are among the forecasts too: drop that column")
     sheet = Sheet.of(names or (), table, target, recipe.loss.cls, _round)
     shape = (len(table), *recipe.shapes(sheet.forecasts.shape[2:])[1])
     if sheet.outcomes.shape != shape:

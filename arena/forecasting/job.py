@@ -23,7 +23,7 @@ from arena.players.registry import Registry
 from arena.tables import Table, read_table
 from arena.tables.names import seat_by_name
 from arena.tables.sheet import Sheet
-from arena.tables.table import rows_named
+from arena.tables.table import listed, rows_named
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -44,6 +44,8 @@ class Job:
 
     def run(self) -> dict[str, Any]:
         """Return the summary. The state is written last, so a run that fails has not happened."""
+        if self.out:
+            out.check_is_ours(self.out)
         if self.state is None:
             return self._run_once()
         with state.locked(self.state):
@@ -144,7 +146,14 @@ class Job:
 
     def _check_target(self, recipe: Recipe) -> None:
         if recipe.needs_outcome and not self.reading["target"]:
-            raise BadInput("name the column of outcomes, with --target COLUMN")
+            raise BadInput(f"name the column of outcomes, with --target COLUMN.{self._choices()}")
+
+    def _choices(self) -> str:
+        try:
+            names = read_table(self.file, **self.reading).names
+        except BadInput:  # the reader may need the target to find the header
+            return ""
+        return f" The columns of numbers are {listed(names)}."
 
     def _sheet(self, table: Table, recipe: Recipe, classes: Sequence[str] | None) -> Sheet:
         self.notes += table.notes

@@ -48,13 +48,25 @@ def beside_times(columns: Columns, name: str, times: Any) -> Columns:
     return {f"{name} (time)" if name in (*columns, ENTRY) else name: times} | columns
 
 
+def _header(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file.readline(2**20).decode("utf-8-sig", "replace").lstrip('"')
+
+
 def _is_log(path: Path) -> bool:
     """Even after a spreadsheet has saved it."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.readline(2**20).decode("utf-8-sig", "replace").lstrip('"')
-    return header.startswith(ENTRY) and "weight:" in header
+    return (header := _header(path)).startswith(ENTRY) and "weight:" in header
+
+
+def check_is_ours(path: Path) -> None:
+    """A slip of the hand must not replace one of the user's own tables."""
+    if (header := _header(path)) and "weight:" not in header:
+        raise BadInput(
+            f"{path} exists and is no file of forecasts and weights, so writing here would lose "
+            "its rows. Move it away, or give another --out."
+        )
 
 
 def write(path: Path, columns: Columns) -> None:

@@ -30,7 +30,9 @@ def write(path: PathLike, data: dict[str, Any]) -> None:
 
 def read(path: PathLike) -> dict[str, Any]:
     try:
-        data = json.loads(Path(path).read_bytes())
+        with Path(path).open("rb") as file:
+            start = file.read(64)  # so that a huge file of another kind is not read
+            data = json.loads(start + file.read()) if b"{" in start else None
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError):

@@ -4,11 +4,13 @@ import functools
 import sys
 from collections.abc import Iterable, Iterator
 from importlib import metadata
+from os.path import isfile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
 import attrs
+import numpy as np
 import pluggy
 
 from arena.errors import BadInput
@@ -19,8 +21,8 @@ from arena.players.sources import PluginFile
 from arena.players.specs import Spec, parse_spec
 from arena.wording import describe_error, fold, suggestion
 
-# A name, a class, or a (class, parameters) pair.
-PlayerLike: TypeAlias = str | type | tuple[type, dict[str, Any]] | Player
+# A name or a class, perhaps in a pair with its parameters.
+PlayerLike: TypeAlias = str | type | tuple[str | type, dict[str, Any]] | Player
 
 
 @attrs.frozen
@@ -61,6 +63,11 @@ def _claims(plugin: ModuleType, **origin: str) -> Iterator[Entry]:
                     raise BadInput(f"{name!r} cannot be a name: use letters, digits and hyphens")
                 check_contract(cls, kind)
                 yield Entry(kind, name, cls, **origin)
+
+
+def _written(name: str, parameters: dict[str, Any]) -> str:
+    shown = ", ".join(f"{key}={value!r}" for key, value in parameters.items())
+    return f"{name}({shown})" if parameters else name
 
 
 def _reason(error: BaseException) -> str:
@@ -121,8 +128,19 @@ class Registry:
             raise BadInput(f"{name} is no {kind}: `arena list` shows it as {named[0].kind}")
         if name.endswith(".py"):
             raise BadInput(f"{name} is a file: pass it with --plugin, and name the {kind} in it")
-        near = suggestion(name, [entry.name for entry in self.of_kind(kind)])
-        raise BadInput("\n".join([f"no {kind} is named {name}. {near}", *self.faults]))
+        hint = self._hint(kind, name)
+        raise BadInput("\n".join([f"no {kind} is named {name}. {hint}", *self.faults]))
+
+    def _hint(self, kind: str, name: str) -> str:
+        plugin = f"{name.replace('-', '_')}.py"
+        if isfile(plugin) and not self.files:  # noqa: PTH113 (Path raises on a long name)
+            return f"If it is in {plugin}, add --plugin {plugin} (plugins=[...] in Python)."
+        if kind == "adversary" and isfile(name):  # noqa: PTH113
+            return f"To play the losses in that file, write \"replay('{name}')\"."
+        for entry in self.of_kind(kind):
+            if f"({name.lower()})" in entry.summary.lower():  # its other name, such as Hedge
+                return f"Did you mean {entry.name}?"
+        return suggestion(name, [entry.name for entry in self.of_kind(kind)])
 
     def player(self, kind: str, given: PlayerLike) -> Player:
         if isinstance(given, Player):
@@ -133,9 +151,13 @@ class Registry:
             cls, file = entry.cls, entry.file
         else:
             cls, named = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
+            if not isinstance(named, dict):
+                raise BadInput(f'write a pair as (Class, {{"eta": 0.1}}), not as {given!r:.80}')
+            named = {k: v.item() if isinstance(v, np.generic) else v for k, v in named.items()}
+            if isinstance(cls, str):
+                return self.player(kind, _written(cls, named))
             check_contract(cls, kind)
             spec, file = Spec(cls.__name__, (), named), ""
-            shown = ", ".join(f"{name}={value!r}" for name, value in named.items())
-            label = f"{cls.__name__}({shown})" if named else cls.__name__
+            label = _written(cls.__name__, named)
         parameters = bind(spec, cls, kind, functools.partial(self.player, "learner"))
         return Player(kind, label, cls, parameters, file)

@@ -13,6 +13,8 @@ import attrs
 from arena.errors import BadInput
 from arena.wording import describe_error
 
+_LARGEST = 10_000_000
+
 
 @attrs.frozen
 class PluginFile:
@@ -22,9 +24,13 @@ class PluginFile:
     @classmethod
     def read(cls, path: str | Path) -> "PluginFile":
         try:
-            return cls(str(path), Path(path).read_bytes())
+            with Path(path).open("rb") as file:
+                source = file.read(_LARGEST + 1)
         except OSError as error:
             raise BadInput(f"cannot read the plugin file {path}: {error.strerror}") from None
+        if len(source) > _LARGEST:
+            raise BadInput(f"{path} is over {_LARGEST // 10**6} MB, the limit for a plugin file")
+        return cls(str(path), source)
 
     @property
     def digest(self) -> str:

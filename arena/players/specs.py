@@ -31,7 +31,10 @@ def parse_spec(text: str) -> Spec:
             # A backslash is a Windows path's, not an escape.
             call = ast.parse("f" + (found[2] or "()").replace("\\", "\\\\"), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise BadInput(f"{unreadable}. Text, such as a file's name, goes in quotes.") from None
+        raise BadInput(
+            f"{unreadable}. A number has a decimal point, and text, such as a file's name, goes "
+            "in quotes."
+        ) from None
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise BadInput(unreadable)
     named = {keyword.arg or "": _literal(keyword.value, text) for keyword in call.keywords}

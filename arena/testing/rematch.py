@@ -13,7 +13,7 @@ from arena.game.match import Match
 from arena.game.seats import read_only
 from arena.game.setting import Setting
 from arena.players.player import Player
-from arena.testing.tactics import Script
+from arena.testing.tactics import Attacker
 
 
 def dealt(
@@ -45,7 +45,7 @@ class Rematch:
 
     def __init__(self, match: Match, options: Options) -> None:
         self._plan = np.zeros((match.rounds, 1 + match.experts))
-        script = Player("adversary", "the attack", Script, {"plan": read_only(self._plan)})
+        script = Player("adversary", "the attack", Attacker, {"plan": read_only(self._plan)})
         self._match = attrs.evolve(match, adversary=script)
         self._options = attrs.evolve(options, native={**options.native, "adversary": True})
         self._rewinds: list[Callable[[], None]] = []

@@ -99,7 +99,7 @@ def fixed_plan(losses: np.ndarray) -> np.ndarray:
 
 @compiled
 @attrs.define(eq=False)
-class Script:
+class Attacker:
     """Follows a plan, which has a row for each round.
 
     A row is FIXED and then the losses, or a tactic and then the factor that scales its losses. A

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -7,7 +8,8 @@ import sys
 import pytest
 
 import arena
-from arena.cli import main
+from arena.cli import _app, main
+from arena.cli.help import COMMANDS
 
 
 @pytest.fixture(autouse=True)
@@ -56,10 +58,27 @@ def test_play_prints_json_alone_whatever_a_plugin_prints(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("pley ewa greedy", 'Did you mean "play"'),
+        ("pley ewa greedy", "Did you mean play?"),
         ("play ewa", "ADVERSARY"),
         ("play ewa greedy --round 5", "--round"),
         ("play ewa greedy --rounds many", "many"),
+        ("--verison", "Did you mean --version?"),
+        ("play ewa greedy 100", "did not expect 100"),
+        ("play ewa greedy --eta 0.1", "arena play --help"),
+        ("play ewa greedy --rounds 2.5", "whole number"),
+        ("play ewa greedy --rounds 1.000", "whole number"),
+        ("run --seeds 1.5", "whole number"),
+        ("attack ewa --experts 2.5", "whole number"),
+        ("play hedge greedy", "Did you mean ewa?"),
+        ("play my-own greedy", "add --plugin my_own.py"),
+        ("play ewa wide.csv", "replay('wide.csv')"),
+        ("list --plugin huge.py", "over 10 MB"),
+        ("run my_own.py", "arena run --plugin my_own.py"),
+        ("run --experts 2 10", "with commas"),
+        ("run --learner ewa ftl", "--learner before each learner"),
+        ("run --json --format csv", "not both"),
+        ("show .", "Did you mean damaged?"),
+        ("forecast wide.csv", "The columns of numbers are a, b."),
         ("play ewa greedy --rounds 0", "rounds must be from 1"),
         ("play ewa greedy --seed=-1", "seed must be from 0"),
         ("play ewa greedy --experts 1000000 --rounds 1000000", "GB of memory"),
@@ -92,8 +111,10 @@ def test_a_mistake_gets_a_short_message_and_status_2(line, message, tmp_path, ca
     (tmp_path / "damaged").mkdir()
     files = {"empty.toml": "", "typo.toml": "roundz = 3", "broken.toml": "learners = [ewa]"}
     files |= {"wide.csv": "a,b\n0,1\n0.5,1.5\n", "damaged/index.sqlite": "no database" * 50}
-    for name, text in files.items():
+    for name, text in (files | {"my_own.py": ""}).items():
         (tmp_path / name).write_text(text)
+    with (tmp_path / "huge.py").open("wb") as file:
+        file.truncate(10**7 + 1)
     assert main(shlex.split(line)) == 2
     out, err = capsys.readouterr()
     assert out == ""
@@ -107,3 +128,56 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 0
+
+
+def test_a_size_may_have_an_exponent_in_every_command(capsys):
+    assert main(["play", "ewa", "greedy", "--rounds", "1.5e2", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["rounds"] == 150
+    assert main(["run", "--learner", "ewa", "--adversary", "greedy", "--rounds", "1e1,2e1"]) == 0
+    assert {game.rounds for game in arena.load("runs/tournament").games} == {10, 20}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_names_each_value_and_its_examples_parse(name, capsys):
+    assert main(["help", name]) == 0
+    page = capsys.readouterr().out
+    assert page.startswith(f"Usage: arena {name}")
+    assert not {"STR", "STR...", "INT", "FLOAT", "PATH", "PATH...", "[ARGS]"} & {*page.split()}
+    for example in COMMANDS[name].examples:
+        command, *_ = _app().parse_args([name, *shlex.split(example)], exit_on_error=False)
+        assert command.__module__ == f"arena.cli.{name}"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="even root cannot write in /proc")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "play ewa greedy --plot /proc/x.svg",
+        "theory leader --plot /proc/x.svg",
+        "attack ewa --seconds 1000 --out /proc/x.csv",
+        "forecast x.csv --target y --out /proc/x.csv",
+        "forecast x.csv --target y --state /proc/x.json",
+    ],
+)
+def test_an_output_that_cannot_be_written_is_refused_before_any_work(line, capsys):
+    assert main(line.split()) == 2
+    out, err = capsys.readouterr()
+    assert not out and "cannot write /proc/x." in err
+
+
+def test_an_ascii_terminal_gets_escapes_and_no_traceback():
+    ascii = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([sys.executable, "-m", "arena", "theory"], env=ascii, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert rb"ln N / \u03b7" in done.stdout
+
+
+@pytest.mark.parametrize("state", [[], ["--state", "state.json"]])
+def test_forecast_replaces_its_own_output_but_no_other_table(state, tmp_path):
+    table = "day,y,a,b\n1,1,2,3\n2,2,2,4\n"
+    for name in ("today.csv", "history.csv"):
+        (tmp_path / name).write_text(table)
+    line = ["forecast", "today.csv", "--target", "y", *state, "--out"]
+    assert main([*line, "history.csv"]) == 2
+    assert (tmp_path / "history.csv").read_text() == table
+    assert [main([*line, "mixed.csv"]) for _ in range(2)] == [0, 0]

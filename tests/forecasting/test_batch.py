@@ -223,3 +223,11 @@ def test_weighted_majority_makes_the_golden_mistakes(golden):
     run = arena.forecast(case["advice"], case["outcomes"], f"ewa(eta={math.log(2)})", "zero-one")
     assert run.loss == case["mistakes"]["weighted_majority_beta_half"]
     assert run.loss - run.regret == case["best_expert_mistakes"]
+
+
+def test_names_in_place_of_numbers_and_outcomes_among_the_forecasts_are_refused():
+    frame = pytest.importorskip("pandas").DataFrame({"y": [1.0, 2], "a": [2.0, 2], "b": [0.0, 3]})
+    with pytest.raises(arena.BadInput, match="not their names"):
+        arena.forecast(frame, "y")
+    with pytest.raises(arena.BadInput, match="among the forecasts"):
+        arena.forecast(frame, frame["y"])

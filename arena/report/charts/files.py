@@ -1,6 +1,7 @@
 """Writes a chart as SVG, PNG, PDF or a page that works offline."""
 
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,13 @@ def check_writable(path: Path) -> None:
         raise BadInput(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():
         raise BadInput(f"cannot write {path}: there is no folder {path.parent}")
+    try:
+        if path.is_file():
+            path.open("ab").close()
+        elif not path.exists():
+            tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from None
 
 
 def save(chart: Any, path: str | Path) -> None:
