@@ -1,6 +1,7 @@
 """Read a user's table: find its header, its time, its rounds and its experts."""
 
 import os
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,7 @@ from arena.tables.source import load
 from arena.tables.split import Grid, Head, split_body, split_head
 from arena.tables.table import Table, listed, option, rows_named
 from arena.tables.texts import Texts, take
-from arena.tables.words import BLANKS
+from arena.tables.words import BLANKS, STATISTIC, TOTAL
 from arena.tables.write import unescaped
 
 
@@ -136,6 +137,9 @@ def _one_of(name: str, value: str | None, *allowed: str) -> str | None:
 def _samples(head: Head, start: int, wanted: list[int]) -> dict[int, list[str]]:
     """Each column's first cells that are not blank, from the rows that look like rounds."""
     rows = [row for row in head.rows[start:] if not all(is_word(cell) for cell in row if cell)][:25]
+    rows = [
+        row for row in rows if not any(re.search(w, row[0]) for w in (TOTAL, STATISTIC))
+    ] or rows
     return {c: [row[c] for row in rows if c < len(row) and row[c] not in BLANKS] for c in wanted}
 
 

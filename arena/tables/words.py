@@ -21,7 +21,8 @@ _KINDS = {
     "week": r"(week|quarter)( no| number)?",
     "calendar": r"weekday|day of (week|year|month)|dow|doy|season|half ?hour|settlement period",
     "id": r"(.* )?id|id .*|index|idx|#|nr|(row|line|obs|record)( no| num| number)?|unnamed \d+",
-    "note": r"notes?|comments?|remarks?|description|status|source",
+    "note": r"notes?|comments?|remarks?|description|status|source"
+    r"|bemerkung(en)?|kommentare?|notiz(en)?|commentaires?|remarques?|comentarios?",
     "total": r"(grand |row )?(totals?|sum)|summe|gesamt|somme",
     "mean": r"(row )?(average|avg|mean)|mittelwert|moyenne",
 }

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from arena.errors import BadInput
+from arena.tables import read_table
 
 DAYS = [datetime(2024, 1, 5), datetime(2024, 1, 31), datetime(2024, 2, 1)]
 HOURS = [datetime(2024, 1, 31, 0, 30), datetime(2024, 1, 31, 13), datetime(2024, 2, 1, 12)]
@@ -119,3 +120,11 @@ def test_times_that_start_again_keep_the_order_of_the_file(read, name, cells):
 @pytest.mark.parametrize("cells", [["2023", "2022", "2021"], ["2020", "2016"]])
 def test_years_put_the_rounds_in_order(read, cells):
     assert list(read(with_times("Year", cells)).times) == cells[::-1]
+
+
+def test_a_first_day_above_a_total_is_still_a_date_and_an_empty_remark_no_expert(tmp_path):
+    path = tmp_path / "day.csv"
+    path.write_text("Datum;y;a;b;Bemerkung\n01.03.2024;;1,5;2,5;\nSumme;0;1,5;2,5;\n")
+    table = read_table(path, target="y", exact_times=True)
+    assert table.instants == np.datetime64("2024-03-01")
+    assert table.names == ("a", "b")
