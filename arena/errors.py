@@ -4,13 +4,16 @@
 class BadInput(ValueError):
     """Something that the user gave cannot be used. The command line exits with 2."""
 
+    def __init__(self, reason: str = "", role: str = "") -> None:
+        super().__init__(reason)
+        self.role = role  # set when it is one player's parameters that are at fault
+
 
 class Unfit(BadInput):
     """Raised by a player's constructor when the game does not suit it. Tournaments skip it."""
 
     def __init__(self, reason: str = "", role: str = "learner") -> None:
-        super().__init__(reason)
-        self.role = role
+        super().__init__(reason, role)
 
 
 class Forfeit(Exception):

@@ -26,7 +26,9 @@ def as_a_worker_does(learner: str, adversary: str, experts: int, rounds: int, se
     (cell,) = cells_of(tournament, roster)
     with tempfile.TemporaryDirectory() as folder:
         job = Games([(cell, seed) for seed in range(seeds)], Comparator(), False, 0, Path(folder))
-        return statistics.mean(outcome.regret for outcome in job.run(roster, Options()))
+        return statistics.mean(
+            outcome.regret for outcome in job.run(roster, Options(), lambda _: None)
+        )
 
 
 def against_jax(workload: str, *cell: object, goal: float | None) -> Row:

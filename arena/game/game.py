@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import attrs
@@ -38,6 +39,7 @@ class Options:
 
 
 USUAL = Options()
+ENCLOSING = ContextVar("ENCLOSING", default=USUAL)  # those of the game that calls a player
 
 
 class Game:
@@ -186,7 +188,11 @@ class Game:
                 raise verdict(self, error) from error
         self.turn[0] = ENGINE
         self.record_into(record)
-        self.run()
+        outer = ENCLOSING.set(self.options)
+        try:
+            self.run()
+        finally:
+            ENCLOSING.reset(outer)
 
     def _deal(self, record: Record) -> None:
         count, point = len(record["paid"]), self.twin.point

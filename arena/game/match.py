@@ -1,6 +1,8 @@
 """A game before it is played: who meets whom, at what size, under which rules and seed."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import attrs
@@ -12,8 +14,8 @@ from arena.game.commands import play_command
 from arena.game.copies import Copier
 from arena.game.game import USUAL, Game, Options, Record, check_fit
 from arena.game.history import History
-from arena.game.loop import ADVERSARY, LEARNER, LOSS
-from arena.game.setting import Setting
+from arena.game.loop import ADVERSARY, LEARNER, LOSS, ROLES
+from arena.game.setting import MOST_EXPERTS, MOST_ROUNDS, Setting, whole_number
 from arena.players.player import Player
 from arena.wording import describe_error
 
@@ -76,33 +78,52 @@ class Match:
 
     def own_size(self, options: Options = USUAL) -> tuple[int | None, int | None]:
         """The experts and rounds that the adversary dictates, as one that plays a file does."""
-        is_sized = isinstance(getattr(self.adversary.cls, "size", None), property | tuple)
-        return self.build_adversary(options).size if is_sized else (None, None)
+        if not isinstance(getattr(self.adversary.cls, "size", None), property | tuple):
+            return None, None
+        with self.blaming(ADVERSARY, options):
+            experts, rounds = self.build_adversary(options).size
+            return (
+                experts and whole_number("experts", experts, 1, MOST_EXPERTS),
+                rounds and whole_number("rounds", rounds, 1, MOST_ROUNDS),
+            )
 
-    def notes(self) -> tuple[str, ...]:
+    def notes(self, options: Options = USUAL) -> tuple[str, ...]:
         """What the adversary has to say, such as how it read its file."""
-        has_notes = isinstance(getattr(self.adversary.cls, "notes", None), property)
-        return self.build_adversary().notes if has_notes else ()
+        if not isinstance(getattr(self.adversary.cls, "notes", None), property):
+            return ()
+        with self.blaming(ADVERSARY, options):
+            return tuple(map(str, self.build_adversary(options).notes))
 
     def shapes(self, options: Options = USUAL) -> dealing.Shapes:
         if not self.setting.loss:
             return (), ()
-        spare = self.build_adversary(options)
+        with self.blaming(ADVERSARY, options):
+            return dealing.peek_at_shapes(self.build_adversary(options))
+
+    @contextlib.contextmanager
+    def blaming(self, role: int, options: Options = USUAL) -> Iterator[None]:
+        """For asking a player something before play, when even a property may fail."""
+        options.show_turn(role)
         try:
-            return dealing.peek_at_shapes(spare)
+            yield
+        except (BadInput, Forfeit):
+            raise
         except (Exception, SystemExit) as error:
-            message = f"{self.adversary} failed in round 1: {describe_error(error)}"
-            raise Forfeit(message, "adversary", 1) from error
+            message = f"{self.player(ROLES[role])} failed before round 1: {describe_error(error)}"
+            raise Forfeit(message, ROLES[role]) from error
 
     def seat(self, options: Options = USUAL, adversary: Any = None) -> Seated:
         """Build the players, and raise `Unfit` if they cannot meet. Nothing is compiled."""
         copier = Copier(self.build_learner(options), self.seed)
         adversary = self.build_adversary(options, copier) if adversary is None else adversary
         shapes, loss = self.shapes(options), None
+        fed_range = self.setting.loss_range
         if self.setting.loss:
-            options.show_turn(LOSS)
-            loss = self.setting.loss.build(dimension=math.prod(shapes[0]))
-        check_fit(copier.learner, str(self.learner), self.setting, self.setting.fed_range(loss))
+            with self.blaming(LOSS, options):
+                loss = self.setting.loss.build(dimension=math.prod(shapes[0]))
+                fed_range = self.setting.fed_range(loss)
+        with self.blaming(LEARNER, options):
+            check_fit(copier.learner, str(self.learner), self.setting, fed_range)
         return Seated(copier, adversary, loss, shapes)
 
     def start(self, options: Options = USUAL, adversary: Any = None) -> Game:

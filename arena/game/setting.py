@@ -28,6 +28,8 @@ def as_range(given: Any) -> Range | None:
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, float) and value.is_integer():  # as 1e6 is
+        value = int(value)
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise BadInput(f"{name} must be a whole number, not {value!r}")
     if not least <= value <= most:

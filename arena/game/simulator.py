@@ -1,13 +1,27 @@
 """Tries many futures on one learner, as adversaries that search must."""
 
+import contextlib
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 from arena.game.dealing import GivenLosses, loss_table
-from arena.game.game import Game
+from arena.game.game import ENCLOSING, Game, Options
 from arena.game.history import History
 from arena.game.loop import LEARNER
 from arena.game.setting import Range, Setting
+
+
+@contextlib.contextmanager
+def _on_the_enclosing_clock() -> Iterator[None]:
+    """A simulated game shows its turns in place of the real one's, so the learner's are its own."""
+    turn = ENCLOSING.get().turn
+    before = None if turn is None else turn.copy()
+    try:
+        yield
+    finally:
+        if turn is not None:
+            turn[:] = before
 
 
 class Simulator:
@@ -23,20 +37,23 @@ class Simulator:
 
     def play(self, adversary: Any, rounds: int | None = None) -> History:
         """Play an array of losses, or `rounds` rounds against an adversary's instance."""
-        if rounds is None:
-            losses = loss_table(adversary)
-            game, rounds = self._rewound(GivenLosses(losses)), len(losses)
-        else:
-            game = self._new_game(adversary)
+        with _on_the_enclosing_clock():
+            if rounds is None:
+                losses = loss_table(adversary)
+                game, rounds = self._rewound(GivenLosses(losses)), len(losses)
+            else:
+                game = self._new_game(adversary)
+            record = game.play(rounds)
         return History(
             learner=type(game.learner).__name__,
             adversary=type(game.adversary).__name__,
             setting=self._setting,
-            **game.play(rounds),
+            **record,
         )
 
     def _new_game(self, adversary: Any) -> Game:
-        return Game(copy.deepcopy(self._learner), adversary, self._experts, self._setting)
+        learner, options = copy.deepcopy(self._learner), Options(turn=ENCLOSING.get().turn)
+        return Game(learner, adversary, self._experts, self._setting, options=options)
 
     def _rewound(self, dealer: GivenLosses) -> Game:
         """Setting up takes longer than a short compiled game does, so that one is used again."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arena.errors import BadInput, Forfeit, Unfit
+from arena.game.copies import Uncopyable
 from arena.game.dealing import GivenForecasts, GivenLosses
 from arena.game.loop import TOLERANCE, BrokenRule
 from arena.game.seats import WrongLength, WrongShape
@@ -19,6 +20,8 @@ def verdict(game: Any, error: BaseException | None) -> Exception:
     role, round_ = game.role_on_turn, int(game.turn[1])
     player = getattr(game, role)
     name = game.names.get(role) or type(player).__name__
+    if isinstance(error, Uncopyable):
+        return Unfit(f"{name} does not fit this game: {error}", role)
     if isinstance(error, CannotCompile):
         return Forfeit(f"{name} cannot be compiled: {error}", role)
     if isinstance(error, BrokenRule) and error.args == ("feed",):

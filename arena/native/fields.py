@@ -85,8 +85,7 @@ class Field:
     def store(self, given: Any, value: Any) -> None:
         context, builder, kind = self.context, self.builder, type_of(self.kind)
         if self.kind.name == "array":
-            if self.kind.reassigned:  # otherwise this ends a `+=`, which worked in place
-                self._store_array(given, value)
+            (self._store_array if self.kind.reassigned else self._keep_array)(given, value)
             return
         value = context.cast(builder, value, given, kind)
         if self.kind.name.endswith("?"):
@@ -95,6 +94,14 @@ class Field:
             self._write(1, optional.data)
         else:
             self._write(0, builder.zext(value, INTEGER) if self.kind.name == "bool" else value)
+
+    def _keep_array(self, given: Any, value: Any) -> None:
+        """This should end a `+=`, which worked in place."""
+        data = self.context.make_array(given)(self.context, self.builder, value).data
+        moved = self.builder.icmp_unsigned("!=", data, self._read(0, data.type))
+        with cgutils.if_unlikely(self.builder, moved):
+            reason = "only an object's own methods can give its field another array: use [:] ="
+            self.context.call_conv.return_user_exc(self.builder, TypeError, (reason,))
 
     def _store_array(self, given: Any, value: Any) -> None:
         context, builder = self.context, self.builder

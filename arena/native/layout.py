@@ -63,7 +63,8 @@ def _declared_fields(cls: type) -> tuple[str, ...]:
 
 def field_names(instance: Any) -> tuple[str, ...]:
     cls: type = type(instance)
-    return _declared_fields(cls) or tuple(getattr(instance, "__dict__", ()))
+    declared, own = _declared_fields(cls), getattr(instance, "__dict__", ())
+    return (*declared, *(name for name in own if name not in declared))
 
 
 @functools.cache

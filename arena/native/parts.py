@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _LIBRARIES = frozenset({"numpy", "scipy", "numba", "attr", "attrs", *sys.stdlib_module_names})
+_FOR_DISPLAY = ("__repr__", "__annotate__", "__annotate_func__")
 _SLOTS = (types.MemberDescriptorType, types.GetSetDescriptorType)
 
 
@@ -20,11 +21,11 @@ def is_library(module: str | None) -> bool:
 def parts_of(value: Any) -> list[Any]:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return [value.dtype.str, value.shape, value.tobytes()]
-    if isinstance(value, tuple | list):
+    if type(value) in (tuple, list):
         return list(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
-    if isinstance(value, dict | types.MappingProxyType):
+    if type(value) in (dict, types.MappingProxyType):
         return list(value.items())
     if isinstance(value, types.CodeType):
         return [value.co_code, value.co_names, value.co_varnames, value.co_consts]
@@ -39,7 +40,8 @@ def parts_of(value: Any) -> list[Any]:
     if isinstance(value, types.MethodType):
         return [value.__func__, value.__self__]
     if "__wrapped__" in dir(value):
-        return [value.__wrapped__]
+        own = getattr(value, "__dict__", {}).items()
+        return [value.__wrapped__, type(value), *(item for item in own if is_behaviour(*item))]
     with contextlib.suppress(Exception):  # what cannot be pickled, such as a lock, holds no data
         recipe = value.__reduce_ex__(4)
         if isinstance(recipe, tuple):  # its last items are iterators over the contents
@@ -57,4 +59,4 @@ def _members(cls: type) -> list[Any]:
 def is_behaviour(name: str, member: Any) -> bool:
     """Of a class's special attributes only the methods count, and not those for display."""
     is_special = name.startswith("__") or name == "_abc_impl"
-    return not is_special or (isinstance(member, types.FunctionType) and name != "__repr__")
+    return not is_special or (isinstance(member, types.FunctionType) and name not in _FOR_DISPLAY)

@@ -1,5 +1,6 @@
-"""numba's pipeline, with one more pass: assignments to fields keep the type of their value."""
+"""numba's pipeline, and one more pass against results that would silently differ from Python."""
 
+import operator
 from typing import Any
 
 from numba import types
@@ -8,6 +9,7 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import TypingError
 from numba.core.typed_passes import NopythonTypeInference
+from numba.extending import register_jitable
 
 
 def _fits(given: Any, holds: Any) -> bool:
@@ -23,17 +25,28 @@ def _fits(given: Any, holds: Any) -> bool:
     return False
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class ExactAssignments(FunctionPass):
-    """numba would convert silently, and so store 0.5 in an integer field as 0."""
+@register_jitable
+def _whole_power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ValueError("a negative power of an integer would be 0: write the base as 2.0")
+    return base**exponent
 
-    _name = "arena_exact_assignments"
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class NoSilentZeros(FunctionPass):
+    """numba would silently make 0 of 2 ** -1, and of 0.5 stored in an integer field."""
+
+    _name = "arena_no_silent_zeros"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
+            for power in block.find_exprs("binop"):
+                operands = state.typemap[power.lhs.name], state.typemap[power.rhs.name]
+                if power.fn is operator.pow and all(isinstance(x, types.Integer) for x in operands):
+                    power.fn = _whole_power
             for step in block.find_insts(ir.SetAttr):
                 owner, holds = state.calltypes.pop(step).args
                 given = types.unliteral(state.typemap[step.value.name])
@@ -48,6 +61,6 @@ class ExactAssignments(FunctionPass):
 class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(ExactAssignments, NopythonTypeInference)
+        passes.add_pass_after(NoSilentZeros, NopythonTypeInference)
         passes.finalize()
         return [passes]

@@ -16,7 +16,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from arena.native.parts import is_library, parts_of
+from arena.native.parts import is_behaviour, is_library, parts_of
 
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic, PurePath)
 
@@ -63,6 +63,7 @@ class Reach:
     _seen: dict[int, Any] = attrs.Factory(dict)
     _pending: list[Any] = attrs.Factory(list)
     _bindings: list[tuple[Any, str, Any]] = attrs.Factory(list)
+    _bodies: list[tuple[FunctionType, CodeType, Any]] = attrs.Factory(list)
     _mutable: bool = False
     _own_packages: frozenset[str] | None = None
 
@@ -96,8 +97,12 @@ class Reach:
 
     def is_current(self) -> bool:
         """False once something reached was rebound, as in a notebook, or may have changed."""
-        return not self._mutable and all(
-            space.get(name) is value for space, name, value in self._bindings
+        return (
+            not self._mutable
+            and all(space.get(name) is value for space, name, value in self._bindings)
+            and all(
+                f.__code__ is code and f.__defaults__ is given for f, code, given in self._bodies
+            )
         )
 
     def _note(self, *facts: Any) -> None:
@@ -125,6 +130,8 @@ class Reach:
             return self._visit_function(value)
         self._mutable |= isinstance(value, np.ndarray | list | dict | set)
         parts = parts_of(value)
+        if self._own_packages and _is_users(value):  # a plain player can pick from it by any means
+            parts = [item for item in vars(value).items() if is_behaviour(*item)]
         named = isinstance(value, ModuleType) or callable(value)
         self._note(type(value).__name__, named and getattr(value, "__name__", ""), len(parts))
         return self._pending.extend(parts)
@@ -145,14 +152,19 @@ class Reach:
         )
         self.assigned.update(*map(_assigned_attributes, _codes(code)))
         self._note(hasattr(function, "_arena_vectorised"))
-        self._pending += [code, function.__defaults__]
+        self._pending += [code, function.__defaults__, tuple(vars(function).items())]
+        self._bodies.append((function, code, function.__defaults__))
         self._pending += [tuple((function.__kwdefaults__ or {}).items())]
         cells = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
         self._mutable |= any(not isinstance(cell, type) for cell in cells)
         self._pending += cells
         spaces = [function.__globals__]
         modules = [*cells, *(function.__globals__.get(name) for name in names)]
-        modules += _imported_inside(code)
+        imported = list(_imported_inside(code))
+        self._pending += imported
+        modules += imported
+        if "globals" in names:
+            names = sorted(name for name in function.__globals__ if not name.startswith("__"))
         for module in modules:  # grows as `package.module.helper` is followed
             own = inspect.ismodule(module) and not is_library(module.__name__)
             if own and not any(vars(module) is space for space in spaces):
@@ -167,10 +179,21 @@ def _is_installed(file: str | None) -> bool:
     return "site-packages" in (file or "") or "dist-packages" in (file or "")
 
 
+def _is_users(value: Any) -> bool:
+    if not isinstance(value, ModuleType) or is_library(value.__name__):
+        return False
+    return value.__name__.partition(".")[0] != "arena" and not _is_installed(
+        vars(value).get("__file__")
+    )
+
+
 def _imported_inside(code: CodeType) -> Iterator[ModuleType]:
     """The user's own modules that a function imports only when it runs."""
     steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
-    for name in [step.argval for step in steps if step.opname == "IMPORT_NAME"]:
+    package = ""
+    for step in (step for step in steps if step.opname in ("IMPORT_NAME", "IMPORT_FROM")):
+        package = step.argval if step.opname == "IMPORT_NAME" else package
+        name = package if step.opname == "IMPORT_NAME" else f"{package}.{step.argval}"
         with contextlib.suppress(Exception):  # the player will meet that error itself
             spec = None if is_library(name) else importlib.util.find_spec(name.partition(".")[0])
             if spec and spec.name != "arena" and not _is_installed(spec.origin):

@@ -80,12 +80,27 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
             or ufunc.__name__ not in ARITHMETIC + FUNCTIONS + CONDITIONS + LOGIC
         ):
             raise TypeError(f"a vectorised function cannot use np.{ufunc.__name__}")
-        result = self.trace.record(ufunc.__name__, *inputs)
-        (out,) = options.get("out", (None,))
-        if not isinstance(out, Argument):
-            return result
-        out[:] = result
+        (out,) = options.pop("out", (None,))
+        if options:
+            raise TypeError(f"a vectorised function cannot use {', '.join(options)}=")
+        result = self._apply(ufunc.__name__, *inputs)
+        if isinstance(out, Argument):
+            out[:] = result
+        elif out is not None and out.step.is_vector:
+            out.step = result.step
+        else:
+            return result  # a number is never changed in place
         return out
+
+    def _apply(self, operation: str, *inputs: Any) -> "Value":
+        if operation in ARITHMETIC and all(self.trace.step_of(x).is_condition for x in inputs):
+            raise TypeError("a vectorised function combines conditions with & | ~, not arithmetic")
+        if operation not in ("maximum", "minimum"):
+            return self.trace.record(operation, *inputs)
+        # The instruction keeps a NaN only in its first operand.
+        first, second = sorted(inputs, key=lambda operand: not isinstance(operand, Value))
+        result = self.trace.record(operation, first, second)
+        return np.where(second == second, result, second) if isinstance(second, Value) else result  # type: ignore[return-value]
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Value":
         if function is np.arange and [self.trace.step_of(n).operation for n in inputs] == [

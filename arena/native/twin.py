@@ -16,6 +16,7 @@ from arena.native.marks import CannotCompile
 from arena.native.parts import is_library
 from arena.native.reach import reach
 
+_HERE = Path(__file__).parent
 _CALL_PYTHON = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, ctypes.c_void_p).value
 _WITH_GIL = ctypes.PYFUNCTYPE(ctypes.c_ssize_t, ctypes.c_void_p)
 _WITHOUT_GIL = ctypes.CFUNCTYPE(ctypes.c_ssize_t, ctypes.c_void_p)
@@ -104,7 +105,7 @@ class Twin:
         self._slots[0] = 0
         kind, arguments, place = pickle.loads(ctypes.string_at(record.pickled, record.size))
         error = (kind or Exception)(*(part for part in arguments if isinstance(part, str)))
-        if place and "numba" not in Path(place[1]).parts:
+        if place and "numba" not in Path(place[1]).parts and Path(place[1]).parent != _HERE:
             error.add_note(f"\n  {Path(place[1]).name}, line {place[2]}")
         return error
 

@@ -120,16 +120,23 @@ class Player:
         facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
         return Reach.of(self.cls, members, facts, deep=False).digest[:24]
 
-    def build(self, seed: int = 0, **fixtures: Any) -> Any:
-        """A fresh instance. A fixture that is None keeps its default, if it has one."""
+    def build(self, seed: int = 0, seat: str = "", **fixtures: Any) -> Any:
+        """A fresh instance. A fixture that is None keeps its default, if it has one.
+
+        `seat` gives it other random numbers than a twin that plays as its kind.
+        """
         arguments = dict(self.parameters)
         for name, value in self.parameters.items():
             if isinstance(value, Player):
-                arguments[name] = functools.partial(value.build, seed, rounds=fixtures["rounds"])
+                arguments[name] = functools.partial(
+                    value.build, seed, "partner", rounds=fixtures["rounds"]
+                )
         for name in fixtures_of(self.cls, self.kind):
             parameter = constructor_parameters(self.cls)[name]
             if name == "rng":
-                arguments[name] = stream(seed, self.kind, self.cls.__name__, fixtures["experts"])
+                arguments[name] = stream(
+                    seed, seat or self.kind, self.cls.__name__, fixtures["experts"]
+                )
             elif fixtures.get(name) is not None:
                 arguments[name] = fixtures[name]
             elif parameter.default is parameter.empty:
@@ -142,7 +149,7 @@ class Player:
         except Unfit as reason:
             raise Unfit(f"{self} does not fit this game: {reason}", self.kind) from None
         except ValueError as error:
-            raise BadInput(f"{self}: {error}") from error
+            raise BadInput(f"{self}: {error}", self.kind) from error
         except (Exception, SystemExit) as error:
             message = f"{self} could not be set up: {describe_error(error)}"
             raise Forfeit(message, self.kind) from error
@@ -180,8 +187,10 @@ def _typed(value: Any, parameter: inspect.Parameter, owner: str) -> Any:
     annotation = parameter.annotation
     if annotation is parameter.empty and type(parameter.default) in (int, float):
         annotation = int | float
-    words = re.findall(r"[\w.]+", getattr(annotation, "__name__", None) or str(annotation))
-    words = [word.rpartition(".")[2] for word in words]
+    if isinstance(annotation, type):
+        annotation = annotation.__name__
+    words = [word.rpartition(".")[2] for word in re.findall(r"[\w.]+", str(annotation))]
+    words = [{"Optional": "None"}.get(word, word) for word in words if word != "Union"]
     if not set(words) <= _ACCEPTED.keys():
         return value
     if not any(type(value) in _ACCEPTED[word] for word in words):

@@ -17,7 +17,7 @@ BEGIN;
 CREATE TABLE runs (number INTEGER PRIMARY KEY, description TEXT NOT NULL);
 CREATE TABLE games (
     cell TEXT, seed INTEGER, status TEXT, regret REAL, loss REAL, blame TEXT, reason TEXT,
-    limits TEXT, folder TEXT, row INTEGER, dealt_row INTEGER, checksum INTEGER,
+    limits TEXT, retry INTEGER, folder TEXT, row INTEGER, dealt_row INTEGER, checksum INTEGER,
     PRIMARY KEY (cell, seed, limits)
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
@@ -81,7 +81,7 @@ class Index:
     def add(self, outcomes: Iterable[Outcome]) -> None:
         places = ", ".join("?" * len(Outcome._fields))
         with self._explained(), self._database:
-            self._database.executemany(f"INSERT OR IGNORE INTO games VALUES ({places})", outcomes)
+            self._database.executemany(f"INSERT OR REPLACE INTO games VALUES ({places})", outcomes)
 
     def outcomes(self, cell: str, seeds: range, limits: str) -> dict[int, Outcome]:
         """A cell's results by seed. After a game that overran a limit, later seeds forfeit too."""

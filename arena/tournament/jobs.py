@@ -1,10 +1,12 @@
 """What a worker is asked to do: look at cells before play, or play games. Each is a step."""
 
+import contextlib
 import copy
 import functools
 import math
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 
 from arena.errors import BadInput, Forfeit, Unfit
 from arena.game.comparators import Comparator, regret_against
+from arena.game.dealing import block_length
 from arena.game.game import Game, Options, Record, columns
 from arena.game.loop import ENGINE, LEARNER
 from arena.game.match import Match
@@ -24,11 +27,13 @@ from arena.tournament.roster import PackedRoster
 _REHEARSED_ROUNDS = 32
 _LARGEST_KEPT_DEAL = 2**26  # bytes; a longer sequence is dealt again for each learner
 _EXPERT = Comparator()
+Allow = Callable[[float], None]  # gives the adversary more seconds for a move
 
 
-def _failed(cell: Cell, seed: int, error: Forfeit | Unfit) -> Outcome:
-    status = "forfeit" if isinstance(error, Forfeit) else "skipped"
-    return Outcome(cell.key, seed, status, blame=error.role, reason=str(error))
+def _failed(cell: Cell, seed: int, error: Forfeit | BadInput) -> Outcome:
+    status = "skipped" if isinstance(error, Unfit) else "forfeit"
+    retry = isinstance(error.__cause__, ImportError | OSError | MemoryError)
+    return Outcome(cell.key, seed, status, blame=error.role, reason=str(error), retry=retry)
 
 
 @attrs.frozen
@@ -41,14 +46,14 @@ class Survey:
     steps: list[tuple[Cell, int]]
     against: Comparator
 
-    def run(self, roster: PackedRoster, options: Options) -> Iterator[Any]:
+    def run(self, roster: PackedRoster, options: Options, allow: Allow) -> Iterator[Any]:
         for cell, seed in self.steps:
             try:
                 match = roster.match(*cell[:4], seed)
                 experts, rounds = match.own_size(options)
                 cell = cell._replace(experts=experts or cell.experts, rounds=rounds or cell.rounds)
                 match = attrs.evolve(match, experts=cell.experts, rounds=cell.rounds)
-                yield self._survey(cell, match, options), match.notes()
+                yield self._survey(cell, match, options), match.notes(options)
             except (Forfeit, Unfit) as error:
                 yield cell, _failed(cell, seed, error)
 
@@ -108,15 +113,19 @@ class Games:
     def _seeds(self) -> int:
         return len({seed for _, seed in self.steps})
 
-    def run(self, roster: PackedRoster, options: Options) -> Iterator[Outcome]:
+    def run(self, roster: PackedRoster, options: Options, allow: Allow) -> Iterator[Outcome]:
+        is_paced = False
         with ArrayFolder(self.root / uuid.uuid4().hex[:16]) as folder:
             for row, (cell, seed) in enumerate(self.steps):
                 try:
                     match = roster.match(*cell[:4], seed)
+                    if match.is_dealt and not is_paced:
+                        allow(_dealing_allowance(match, options))
+                        is_paced = True
                     if seed == self.first_seed or not cell.is_random:
                         _rehearse(match, options)
                     yield self._play(cell, match, options, folder, row)
-                except (Forfeit, Unfit) as error:
+                except (Forfeit, BadInput) as error:  # parameters were sound at the first seed
                     if error.role == "adversary":
                         self._redealers.clear()
                     yield _failed(cell, seed, error)
@@ -176,6 +185,18 @@ def _total(paid: np.ndarray) -> float:
     return float(total if total == total else np.nansum(paid))
 
 
+def _dealing_allowance(match: Match, options: Options) -> float:
+    """A whole block is dealt in one move, so a slow dealer needs time in proportion."""
+    adversary, moments = match.build_adversary(options), []
+    with contextlib.suppress(Exception, SystemExit):  # the game itself will say why
+        for count in (1, 1, 5):  # to warm up, to learn what a call costs, and what a round does
+            (adversary.deal_forecasts if match.setting.loss else adversary.deal)(count)
+            moments.append(time.perf_counter())
+    start, one, five = moments if len(moments) == 3 else (0, 0, 0)
+    a_round = max(0.0, (five - one) - (one - start)) / 4
+    return 4 * a_round * min(match.rounds, block_length(match.experts))
+
+
 def _rehearse(match: Match, options: Options) -> None:
     """Play the opening twice. A player that differs is random, or has state, without saying so."""
     if match.adversary.wants("learner"):
@@ -184,7 +205,7 @@ def _rehearse(match: Match, options: Options) -> None:
         first, second = (
             match.start(options).play(min(match.rounds, _REHEARSED_ROUNDS)) for _ in range(2)
         )
-    except (Forfeit, Unfit):
+    except (Forfeit, BadInput):
         return  # the game itself will say why
     finally:
         options.show_turn(ENGINE)

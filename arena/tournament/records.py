@@ -52,6 +52,7 @@ class Outcome(NamedTuple):
     blame: str = ""
     reason: str = ""
     limits: str = ""  # set when a limit ended the game, so that other limits try it again
+    retry: bool = False  # the cause may lie in the machine, so the next run tries it again
     folder: str = ""
     row: int = 0
     dealt_row: int = 0

@@ -92,6 +92,8 @@ def _library_folders() -> tuple[str, ...]:
 def _is_local(module: Any, skipped: set[str]) -> bool:
     if type(module) is not ModuleType or sys.modules.get(module.__name__) is not module:
         return False
+    if module.__name__.startswith("arena_plugin_"):  # a plugin file, wherever it lies
+        return module.__name__ not in skipped
     file = vars(module).get("__file__") or ""
     is_library = file.startswith(_library_folders()) or "site-packages" in file
     return file.endswith(".py") and not is_library and module.__name__.split(".")[0] not in skipped

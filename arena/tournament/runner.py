@@ -116,7 +116,7 @@ def _jobs(
     for cell in {cell.key: cell for cell in cells}.values():  # two labels may mean one player
         seeds = tournament.game_seeds if cell.is_random else range(1)
         done, light = index.outcomes(cell.key, seeds, limits), cell._replace(bound_curve=())
-        steps += [(light, seed) for seed in seeds if seed not in done]
+        steps += [(light, seed) for seed in seeds if seed not in done or done[seed].retry]
     full, against = tournament.record == "full", Comparator.parse(tournament.against)
     batches = schedule.batches(steps, roster, full, pool)
     schedule.check_room(batches, tournament, roster, index.folder, pool.largest_job)

@@ -1,11 +1,11 @@
-"""Four integers that a worker shares with its supervisor, and that outlast a crash."""
+"""A few integers that a worker shares with its supervisor, and that outlast a crash."""
 
 import mmap
 
 import numpy as np
 
-ROLE, ROUND, STEP, COMPILING = range(4)
-STATUS_BYTES = 4 * 8
+ROLE, ROUND, STEP, COMPILING, EXTRA_SECONDS = range(5)
+STATUS_BYTES = 5 * 8
 
 
 def status_array(descriptor: int) -> np.ndarray:

@@ -166,7 +166,8 @@ class Supervisor:
         when = f"in round {round_:,}" if round_ else "before round 1"
         reason = f"{name or 'the worker'} failed {when}: {mishap.what}.{self._line()}"
         limits = str(self.limits) if mishap.kind in ("hang", "memory") else ""
-        return Outcome(cell.key, seed, "forfeit", blame=role, reason=reason, limits=limits)
+        retry = mishap.kind == "killed"
+        return Outcome(cell.key, seed, "forfeit", None, None, role, reason, limits, retry)
 
     def _line(self) -> str:
         """Aborting a process that still runs makes faulthandler say where it was."""

@@ -1,6 +1,7 @@
 """What a supervisor sees from outside: a worker that stalls or swells, and where it was."""
 
 import contextlib
+import itertools
 import os
 import re
 import time
@@ -10,11 +11,10 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from arena.game.loop import ENGINE
-from arena.tournament.status import COMPILING, ROLE
+from arena.game.loop import ADVERSARY, ENGINE
+from arena.tournament.status import COMPILING, EXTRA_SECONDS, ROLE
 
 _ARENA = str(Path(__file__).parents[1]) + os.sep
-_STANDARD_LIBRARY = ("<", str(Path(os.__file__).parent) + os.sep)
 
 
 class Limits(NamedTuple):
@@ -47,7 +47,7 @@ class Watch:
         passed, self._looked = min(now - self._looked, 1.0), now
         off_the_clock = seen != self._seen or seen[ROLE] == ENGINE or seen[COMPILING]
         self._stalled = 0.0 if off_the_clock else self._stalled + passed
-        if self._stalled > self._limits.seconds:
+        if self._stalled > self._limits.seconds + seen[EXTRA_SECONDS] * (seen[ROLE] == ADVERSARY):
             what = f"one move took over {self._limits.seconds:g} s (the time_limit)"
             raise Mishap(seen[ROLE], what, "hang")
         with contextlib.suppress(psutil.Error):
@@ -62,16 +62,12 @@ class Watch:
 
 
 def players_line(dump: bytes) -> str:
-    """From faulthandler's dump, the innermost line in the file that arena called."""
-    frames = [
-        (file, line, function)
-        for file, line, function in re.findall(
-            r'File "(.*)", line (\d+) in (\S+)', dump.decode("unicode_escape", "replace")
-        )
-        if not file.startswith(_ARENA)
-        and ("site-packages" in file or not file.startswith(_STANDARD_LIBRARY))
-    ]
-    if not frames:
+    """From faulthandler's dump, the innermost line in the file that arena called last."""
+    frames = re.findall(
+        r'File "(.*)", line (\d+) in (\S+)', dump.decode("unicode_escape", "replace")
+    )
+    inside = list(itertools.takewhile(lambda frame: not frame[0].startswith(_ARENA), frames))
+    if not inside:  # it was in compiled code, which has no lines
         return ""
-    file, line, function = next(frame for frame in frames if frame[0] == frames[-1][0])
+    file, line, function = next(frame for frame in inside if frame[0] == inside[-1][0])
     return f"\n  {Path(file).name}, line {line}, in {function}"

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
@@ -18,7 +19,7 @@ from arena.errors import BadInput
 from arena.game.game import Options
 from arena.game.loop import ENGINE
 from arena.native import cache
-from arena.tournament.status import COMPILING, STEP, status_array
+from arena.tournament.status import COMPILING, EXTRA_SECONDS, STEP, status_array
 
 _REPORT_EVERY = 0.25  # seconds; no more finished work than this waits to be stored
 _PR_SET_PDEATHSIG = 1
@@ -38,16 +39,26 @@ def serve(parent: int, channel: int, status_file: int, trace_file: int) -> None:
             job = connection.recv()
             try:
                 _run(job, roster, connection, status)
-            except (BadInput, OSError) as error:  # no player's fault: it ends the tournament
+            except (
+                BadInput,
+                OSError,
+            ) as error:  # a wrong parameter or a full disk ends the tournament
                 connection.send(("error", error))
 
 
 def _run(job: Any, roster: Any, connection: Connection, status: np.ndarray) -> None:
     results, reported, home = [], time.monotonic(), os.open(".", os.O_RDONLY)
-    for result in job.run(roster, Options(turn=status[:2])):
+    errors, filters = np.geterr(), list(warnings.filters)
+
+    def allow(seconds: float) -> None:
+        status[EXTRA_SECONDS] = seconds
+
+    for result in job.run(roster, Options(turn=status[:2]), allow):
         status[:2] = ENGINE, 0
         status[STEP] += 1
-        os.fchdir(home)  # a player may have left it
+        os.fchdir(home)  # what a player changed for itself must not reach the next
+        np.seterr(**errors)
+        warnings.filters[:] = filters  # type: ignore[index]
         results.append(result)
         if time.monotonic() - reported > _REPORT_EVERY:
             connection.send(("results", results))

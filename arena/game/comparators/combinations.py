@@ -42,20 +42,20 @@ def best_combination(
     except Exception as error:
         message = f"{player} failed on a combination of the forecasts: {describe_error(error)}"
         raise Forfeit(message, "loss") from error
-    if best and best.gap > 1e-6 * abs(best.loss) + 1e4 * objective.noise:
+    if best and best.gap > 1e-6 * max(abs(best.loss), abs(mixture.loss)) + 1e4 * objective.noise:
         message = f"the best combination may lose up to {best.gap:.3g} less than the one found"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return best
 
 
-def _minimise(objective: Objective) -> Best:
+def _minimise(objective: Objective, enough: float = 0.0) -> Best:
     uniform = np.full(objective.experts, 1 / objective.experts)
     if objective.offer(uniform) == math.inf and objective.least == math.inf:
         return Best(math.inf, weights=uniform)  # in some round, every expert lost infinitely
     # A total near 0 can be known only as well as rounding in the predictions allows.
     points = objective.mix(objective.weights)
     wobble = np.nansum(np.abs(objective.slopes(points) * points))
-    objective.noise = 1e-14 * (np.abs(objective.values(points)).sum() + wobble)
+    objective.noise = 1e-14 * (np.abs(objective.values(points)).sum() + wobble) + enough
     objective.prove(objective.least + _steepest(objective))
     for method in (descend, refine):
         if not objective.is_solved:
@@ -96,7 +96,9 @@ def _best_linear(inner: Objective, start: Best) -> Best | None:
     centre, points = start.weights, inner.mix(start.weights).reshape(inner.rounds, 1, *inner.shape)
     reach = np.median(np.linalg.norm(inner.matrix, axis=0)) or 1e-6 * scales.min()
     for _ in range(20):
-        best = _minimise(Objective(inner.loss, points + reach * moves, inner.outcomes, 0))
+        # A perfect fit loses 0, so precision is measured against the best mixture's loss.
+        corners = Objective(inner.loss, points + reach * moves, inner.outcomes, 0)
+        best = _minimise(corners, 1e-8 * abs(start.loss))
         assert best.weights is not None
         centre = centre + reach * steps @ best.weights
         if best.weights.min() > 0.1 / len(best.weights):

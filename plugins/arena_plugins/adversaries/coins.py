@@ -5,7 +5,9 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
+import arena
 from arena import Vector, per_expert
+from arena_plugins.learners.baselines import Uniform
 from arena_plugins.parameters import parameter
 
 
@@ -53,6 +55,39 @@ class Gap:
         return draws < 0.5
 
 
+@arena.compiled
+@attrs.define(eq=False)
+class _Teeth:
+    """One round of `comb`. The charged and the spared each stay in order, so a merge ranks them."""
+
+    experts: int
+    rng: np.random.Generator
+    ranking: np.ndarray = attrs.Factory(lambda self: np.arange(self.experts), takes_self=True)
+    merged: np.ndarray = attrs.Factory(lambda self: np.arange(self.experts), takes_self=True)
+    totals: Vector = per_expert()
+    losses: Vector = per_expert()
+
+    def choose(self, weights: Vector) -> Vector:
+        heads = self.rng.random() < 0.5
+        for rank, expert in enumerate(self.ranking):
+            self.losses[expert] = rank % 2 == heads
+        self.totals += self.losses
+        even, odd = 0, 1
+        for rank in range(self.experts):
+            if odd >= self.experts or (
+                even < self.experts and self.standing(even) < self.standing(odd)
+            ):
+                self.merged[rank], even = self.ranking[even], even + 2
+            else:
+                self.merged[rank], odd = self.ranking[odd], odd + 2
+        for rank in range(self.experts):
+            self.ranking[rank] = self.merged[rank]
+        return self.losses
+
+    def standing(self, rank: int) -> tuple[float, int]:
+        return self.totals[self.ranking[rank]], self.ranking[rank]
+
+
 @attrs.define(eq=False)
 class Comb:
     """Ranks the experts by total loss, and tosses one coin to charge the odd ranks or the even.
@@ -65,11 +100,12 @@ class Comb:
 
     experts: int
     rng: np.random.Generator
-    totals: Vector = per_expert()
+    teeth: _Teeth = attrs.field(init=False)
+
+    @teeth.default
+    def _level(self) -> _Teeth:
+        return _Teeth(self.experts, self.rng)
 
     def deal(self, count: int) -> np.ndarray:
-        losses = np.zeros((count, self.experts))
-        for row, heads in zip(losses, (self.rng.random(count) < 0.5).tolist(), strict=True):
-            row[self.totals.argsort(kind="stable")[heads::2]] = 1
-            self.totals += row
-        return losses
+        bystander = arena.Simulator(Uniform(self.experts), self.experts)
+        return bystander.play(self.teeth, count).losses  # a game is the quick way to loop

@@ -1,7 +1,6 @@
 """Plays a table from a file."""
 
 import functools
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +11,22 @@ import arena
 
 
 def read_once(file: str, **options: Any) -> Any:
-    """Read a table, unless this process has already read the same bytes."""
+    """Read a table, unless this process has already read it and it has not changed since."""
     try:
-        with Path(file).open("rb") as opened:
-            digest = hashlib.file_digest(opened, "sha256").digest()
+        about = Path(file).stat()
+        # A small file is quick to hash, and may be rewritten within one tick of the clock.
+        stamp = (
+            about.st_ino,
+            about.st_mtime_ns,
+            about.st_size < 2**20 and hash(Path(file).read_bytes()),
+        )
     except OSError as error:
         raise ValueError(f"cannot read {file}: {error.strerror}") from None
-    return _read(file, digest, **options)
+    return _read(file, stamp, **options)
 
 
 @functools.lru_cache(maxsize=4)
-def _read(file: str, digest: bytes, **options: Any) -> Any:
+def _read(file: str, stamp: tuple[int, ...], **options: Any) -> Any:
     try:
         table = arena.read_table(file, **options)
     except arena.BadInput as error:  # the reader suggests flags, and here they are parameters
