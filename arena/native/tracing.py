@@ -100,7 +100,9 @@ class Value(np.lib.mixins.NDArrayOperatorsMixin):
         # The instruction keeps a NaN only in its first operand.
         first, second = sorted(inputs, key=lambda operand: not isinstance(operand, Value))
         result = self.trace.record(operation, first, second)
-        return np.where(second == second, result, second) if isinstance(second, Value) else result  # type: ignore[return-value]
+        if not isinstance(second, Value):
+            return result
+        return self.trace.record("where", second == second, result, second)
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Value":
         if function is np.arange and [self.trace.step_of(n).operation for n in inputs] == [

@@ -54,7 +54,7 @@ def run_tournament(tournament: Tournament, out: Path, workers: int | None, clust
         jobs = _jobs(tournament, roster, playable, index, pool, str(limits))
         description = describe(tournament, roster, fingerprints, cells, unplayable, str(limits))
         number = index.begin_run(description)
-        _play(jobs, pool, packed, index)
+        _play(jobs, roster, pool, packed, index)
         played = sum(len(job.steps) for job in jobs)
         return read_results(index, number, roster=roster, played=played)
 
@@ -124,16 +124,18 @@ def _jobs(
     return [Games(batch, against, full, tournament.game_seeds[0], root) for batch in batches]
 
 
-def _play(jobs: list[Games], pool: Any, packed: PackedRoster, index: Index) -> None:
+def _play(jobs: list[Games], roster: Roster, pool: Any, packed: PackedRoster, index: Index) -> None:
     overran: dict[str, int] = {}  # by cell, the least seed whose game overran a limit
 
     def trim(job: Games) -> Games:
         return attrs.evolve(job, steps=[(c, s) for c, s in job.steps if s <= overran.get(c.key, s)])
 
-    rounds = {cell.key: cell.rounds for job in jobs for cell, _ in job.steps}
-    all_rounds = sum(cell.rounds for job in jobs for cell, _ in job.steps)
+    cells = {cell.key: cell for job in jobs for cell, _ in job.steps}
+    cost = {key: schedule.seconds(cell, roster) for key, cell in cells.items()}
+    whole = sum(cost[cell.key] for job in jobs for cell, _ in job.steps)
+    a_round = min((cost[key] / cell.rounds for key, cell in cells.items()), default=0)
     all_games = count(sum(len(job.steps) for job in jobs), "game")
-    progress, games, rounds_done = Progress(), 0, 0
+    progress, games, done = Progress(), 0, 0.0
     unstored: list[Outcome] = []
     stored = time.monotonic()
     try:
@@ -141,7 +143,7 @@ def _play(jobs: list[Games], pool: Any, packed: PackedRoster, index: Index) -> N
             unstored += outcomes
             games += len(outcomes)
             for outcome in outcomes:
-                rounds_done += rounds[outcome.cell]
+                done += cost[outcome.cell]
                 if outcome.limits:
                     overran[outcome.cell] = min(
                         outcome.seed, overran.get(outcome.cell, outcome.seed)
@@ -150,7 +152,7 @@ def _play(jobs: list[Games], pool: Any, packed: PackedRoster, index: Index) -> N
                 index.add(unstored)
                 unstored, stored = [], time.monotonic()
             compiling = f", compiling {', '.join(pool.compiling)}" if pool.compiling else ""
-            share = min(1.0, (rounds_done + pool.rounds_in_play) / all_rounds)
+            share = min(1.0, (done + a_round * pool.rounds_in_play) / whole)
             progress.show(share, f"{games:,} of {all_games}{compiling}")
     except OSError as error:
         raise BadInput(
