@@ -85,8 +85,8 @@ class Index:
 
     def outcomes(self, cell: str, seeds: range, limits: str) -> dict[int, Outcome]:
         """A cell's results by seed. After a game that overran a limit, later seeds forfeit too."""
-        query = """SELECT * FROM games WHERE cell = ? AND seed BETWEEN ? AND ? AND limits IN ('', ?)
-                   ORDER BY seed, limits"""
+        query = f"""SELECT {", ".join(Outcome._fields)} FROM games
+            WHERE cell = ? AND seed BETWEEN ? AND ? AND limits IN ('', ?) ORDER BY seed, limits"""
         with self._explained():
             rows = self._database.execute(query, (cell, seeds[0], seeds[-1], limits)).fetchall()
         found: dict[int, Outcome] = {}

@@ -59,6 +59,16 @@ class Roster:
         loss = [self.setting.loss] if self.setting.loss else []
         return [*self.learners.values(), *self.adversaries.values(), *loss]
 
+    @functools.cached_property
+    def data_files(self) -> dict[str, tuple[int, int] | None]:
+        """Each with its size and time, as they were when this was first asked."""
+        return {file: _stamp(file) for player in self.players for file in player.all_data_files}
+
+    def check_data_files(self) -> None:
+        for file, stamp in self.data_files.items():
+            if _stamp(file) != stamp:
+                raise BadInput(f"{file} changed during the run. Give the same command again.")
+
     def match(self, learner: str, adversary: str, experts: int, rounds: int, seed: int) -> Match:
         players = self.learners[learner], self.adversaries[adversary]
         return Match(*players, experts, rounds, seed, self.setting)
@@ -80,6 +90,11 @@ class Roster:
         loss = self.setting.loss
         ranges = self.setting.loss_range, self.setting.outcome_range
         return PackedRoster(pickles, loss.label if loss else None, self.setting.gradient, *ranges)
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
+    about = Path(file).stat() if Path(file).exists() else None
+    return about and (about.st_size, about.st_mtime_ns)
 
 
 @functools.cache

@@ -35,6 +35,7 @@ def run_tournament(tournament: Tournament, out: Path, workers: int | None, clust
     with contextlib.ExitStack() as stack:
         pool: Any = stack.enter_context(LocalPool(1 if cluster else workers, limits))
         roster = Roster.of(tournament)
+        files = set(roster.data_files)  # before they are hashed
         wanted, packed = schedule.cells_of(tournament, roster), roster.pack()
         fingerprints: dict[str, dict[str, str]] = {"learner": {}, "adversary": {}, "loss": {}}
         for player in roster.players:
@@ -47,7 +48,6 @@ def run_tournament(tournament: Tournament, out: Path, workers: int | None, clust
         if cluster:
             from arena.tournament.cluster import ClusterPool
 
-            files = {file for player in roster.players for file in player.all_data_files}
             pool = stack.enter_context(ClusterPool(cluster, limits, files))
         index = stack.enter_context(_exclusive_index(out))
         playable = [cell for at, cell in enumerate(cells) if at not in unplayable]
@@ -138,6 +138,12 @@ def _play(jobs: list[Games], roster: Roster, pool: Any, packed: PackedRoster, in
     progress, games, done = Progress(), 0, 0.0
     unstored: list[Outcome] = []
     stored = time.monotonic()
+
+    def store() -> None:
+        roster.check_data_files()  # or games on new contents would be stored under the old hash
+        index.add(unstored)
+        unstored.clear()
+
     try:
         for outcomes in pool.run(jobs, packed, trim):
             unstored += outcomes
@@ -149,8 +155,8 @@ def _play(jobs: list[Games], roster: Roster, pool: Any, packed: PackedRoster, in
                         outcome.seed, overran.get(outcome.cell, outcome.seed)
                     )
             if unstored and time.monotonic() - stored > _STORE_EVERY:
-                index.add(unstored)
-                unstored, stored = [], time.monotonic()
+                store()
+                stored = time.monotonic()
             compiling = f", compiling {', '.join(pool.compiling)}" if pool.compiling else ""
             share = min(1.0, (done + a_round * pool.rounds_in_play) / whole)
             progress.show(share, f"{games:,} of {all_games}{compiling}")
@@ -162,4 +168,4 @@ def _play(jobs: list[Games], roster: Roster, pool: Any, packed: PackedRoster, in
     finally:
         progress.clear()
         with contextlib.suppress(*[OSError] * bool(sys.exception())):
-            index.add(unstored)
+            store()
