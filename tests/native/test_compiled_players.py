@@ -151,6 +151,24 @@ class Raising(Even):
             raise ValueError("too large")
 
 
+class Halving(Even):
+    def update(self, losses):
+        self.weights[0] = 2**-self.experts
+
+
+class Meddler:
+    def apply(self, owner, losses):
+        owner.weights = losses
+
+
+@attrs.define(eq=False)
+class Delegating(Even):
+    rule: Meddler = attrs.Factory(Meddler)
+
+    def update(self, losses):
+        self.rule.apply(self, losses)
+
+
 @pytest.mark.parametrize(
     ("cls", "message"),
     [
@@ -158,6 +176,8 @@ class Raising(Even):
         (Scribbling, r"read-only.*\n.*line \d+: losses -= 1.0"),
         (Formatting, r"lacks `numpy.testing.assert_equal`.*\n.*line \d+: np.testing"),
         (Unready, "the field `last` of Unready needs a first value"),
+        (Halving, "a negative power of an integer"),
+        (Delegating, "only an object's own methods can give its field another array"),
         (Overrunning, "failed in round 1: IndexError"),
         (Raising, r"failed in round 5: ValueError: too large\n  test_compiled_players.py, line"),
     ],
@@ -192,3 +212,23 @@ def test_a_constant_behind_a_helper_is_never_stale(monkeypatch):
         monkeypatch.setattr(sys.modules[__name__], "RATE", value)
         weights = arena.play(Reaching, [[0, 1], [0, 0]]).weights[1]
         assert weights[0] == pytest.approx(1 / (1 + math.exp(-value)))
+
+
+def test_code_that_a_notebook_reloads_in_place_is_never_stale(monkeypatch):
+    assert arena.play(Reaching, [[0, 1], [0, 0]]).weights[1, 0] > 0.5
+    monkeypatch.setattr(rate, "__code__", (lambda: 0.0).__code__)
+    assert arena.play(Reaching, [[0, 1], [0, 0]]).weights[1, 0] == 0.5
+
+
+def test_an_attribute_of_the_instance_hides_that_of_the_class():
+    class Shadowing(Even):
+        boost = 1.0
+
+        def __init__(self, experts):
+            super().__init__(experts)
+            self.boost = 3.0
+
+        def update(self, losses):
+            self.weights[0] *= self.boost
+
+    assert weights_of(Shadowing, True)[1] == pytest.approx([0.6, 0.2, 0.2])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.native.tracing import trace
 from arena.native.twin import Twin
 
 
@@ -16,13 +17,14 @@ from arena.native.twin import Twin
 def everything(x, y, mask, scale, out):
     centred = x - x.sum() / len(x)
     out[:] = np.where(mask & (x > y) | ~(x != y), np.sqrt(abs(centred)), -np.maximum(x, y) * scale)
-    out += np.minimum(y, 0.25) + np.exp2(-y) * np.arange(len(x), like=x)
+    np.subtract(centred := x * y, 0.5, out=centred)
+    out += centred + np.minimum(y, 0.25) + np.exp2(-y) * np.arange(len(x), like=x)
     return out.min(), out.max(), (x >= x.max()).argmax(), (x > 9).argmax()
 
 
 @arena.vectorised
 def exponential(x, out):
-    out[:] = np.exp(x)
+    out[:] = np.minimum(math.inf, np.maximum(np.where(x > 0, 0.0, -1.0), np.exp(x)))
 
 
 @attrs.define(eq=False)
@@ -65,9 +67,21 @@ def test_the_exponential_is_within_three_units_in_the_last_place():
     assert np.max(np.abs(bench(x, True).exps - exact) / np.spacing(exact)) <= 3
 
 
-def test_the_exponential_keeps_its_limits_and_hides_no_nan():
+def test_the_exponential_keeps_its_limits_and_no_minimum_or_maximum_hides_its_nan():
     x = np.array([0, -math.inf, -1e300, -745, 1e300, math.inf, math.nan])
     np.testing.assert_array_equal(bench(x, True).exps, [1, 0, 0, 0, math.inf, math.inf, math.nan])
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: np.divide(1, x, out=x, where=x > 0).sum(), "cannot use where="),
+        (lambda x: ((x > 0) + (x > 1)).sum(), "combines conditions with"),
+    ],
+)
+def test_what_fused_loops_would_do_differently_is_refused(function, message):
+    with pytest.raises(TypeError, match=message):
+        trace(function, [(True, False)])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
 """Nothing that one player does may cost another's games."""
 
 import json
+import os
 import shlex
 import time
+import warnings
 
+import numpy as np
 import pytest
 
 import arena
+from arena.players.player import stream
 
 MISDEEDS = {
     "raises": ("1 / 0", "ZeroDivisionError"),
@@ -148,7 +152,6 @@ class Poisons(Even):
 class Victim(Even):
     def update(self, losses):
         import builtins
-        import os
 
         if hasattr(builtins, "poisoned"):
             os.abort()
@@ -157,3 +160,97 @@ class Victim(Even):
 def test_a_crash_that_an_earlier_game_caused_is_not_a_forfeit(tmp_path):
     results = arena.Tournament([Poisons, Victim], ["bernoulli"], 2, 5, seeds=2).run(tmp_path, 1)
     assert [game.status for game in results.games] == ["ok"] * 4
+
+
+class Unlucky(Even):
+    def __init__(self, rng):
+        if rng.random() < 0.5:
+            raise ValueError("bad luck")
+
+
+class Undecided(Even):
+    @property
+    def needs_range(self):
+        return 1 / 0
+
+
+class Sizeless:
+    @property
+    def size(self):
+        raise OSError("no such table")
+
+    def choose(self, weights):
+        return [0, 1]
+
+
+def test_a_failure_in_a_constructor_or_property_costs_only_that_player(tmp_path):
+    def is_lucky(seed):
+        return stream(seed, "learner", "Unlucky", 2).random() >= 0.5
+
+    master = next(master for master in range(99) if is_lucky(master * 10**9))
+    tournament = arena.Tournament([Unlucky], ["greedy"], 2, 5, seeds=12, seed=master)
+    games = tournament.run(tmp_path, 1).games
+    assert [game.blame for game in games] == ["" if is_lucky(g.seed) else "learner" for g in games]
+    assert {game.status for game in games} == {"ok", "forfeit"}
+    tournament = arena.Tournament([Undecided, "ftl"], ["greedy", Sizeless], 2, 5, loss_range=None)
+    games = tournament.run(tmp_path, 1).games
+    assert [game.blame for game in games] == ["learner", "", "adversary", "adversary"]
+
+
+class Aborts(Even):
+    def update(self, losses):
+        os.abort()
+
+
+class Uncopyable(Even):
+    def __init__(self):
+        self.rates = (1 / t for t in range(1, 9))
+
+
+def test_a_searching_adversary_is_not_blamed_for_its_copies_of_the_learner(tmp_path):
+    tournament = arena.Tournament([Aborts, Uncopyable], ["rollout"], 2, 5, seeds=1)
+    crashed, skipped = tournament.run(tmp_path, 1).games
+    assert (crashed.status, crashed.blame, skipped.status) == ("forfeit", "learner", "skipped")
+    assert "in update" in crashed.reason
+
+
+class SlowDealer:
+    def deal(self, count):
+        time.sleep(0.03 * count * (count != 32))  # the rehearsed opening would only cost time
+        return np.zeros((count, 2))
+
+
+def test_a_slow_dealer_has_time_for_its_whole_block(tmp_path):
+    (game,) = arena.Tournament([Even], [SlowDealer], 2, 50, time_limit=1).run(tmp_path, 1).games
+    assert game.status == "ok"
+
+
+class Strict(Even):
+    def __init__(self):
+        np.seterr(all="raise")
+        warnings.simplefilter("error")
+
+
+class Sloppy(Even):
+    def update(self, losses):
+        np.exp(-1000 * losses)
+        warnings.warn("sloppy", stacklevel=1)
+
+
+def test_one_players_strictness_does_not_reach_the_next(tmp_path):
+    games = arena.Tournament([Sloppy, Strict], ["bernoulli"], 2, 5, seeds=2).run(tmp_path, 1).games
+    assert [game.status for game in games] == ["ok"] * 4
+
+
+class Needy(Even):
+    def update(self, losses):
+        import a_solver_to_install  # noqa: F401
+
+
+def test_a_forfeit_for_a_missing_package_ends_once_it_is_installed(tmp_path, monkeypatch):
+    (site := tmp_path / "site-packages").mkdir()
+    monkeypatch.syspath_prepend(site)
+    for status in ("forfeit", "ok"):
+        (game,) = arena.Tournament([Needy], ["greedy"], 2, 5).run(tmp_path / "out", 1).games
+        assert game.status == status
+        (site / "a_solver_to_install.py").touch()

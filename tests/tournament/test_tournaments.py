@@ -110,6 +110,21 @@ def test_an_edited_helper_or_data_file_is_never_served_old_results(tmp_path, are
     assert first.history(first.games[0]).regret == 0.5
 
 
+def test_games_on_a_file_that_changes_in_mid_run_are_not_stored(tmp_path):
+    (table := tmp_path / "l.csv").write_text("a,b\n1,0\n1,0\n")
+
+    class Editor:
+        def predict(self):
+            return [0.5, 0.5]
+
+        def update(self, losses):
+            table.write_text("a,b\n0.5,0\n0.5,0\n")
+
+    with pytest.raises(arena.BadInput, match="changed during the run"):
+        arena.Tournament([Editor], [f"replay('{table}')"]).run(tmp_path / "out", workers=1)
+    assert arena.load(tmp_path / "out").games == []
+
+
 def test_a_class_that_pickle_cannot_name_plays_and_replays(tmp_path):
     rate = 0.3
 

@@ -80,9 +80,18 @@ def comb_regret(gaps, rounds):
 
 @functools.cache
 def comb_move(totals, draw):
-    comb = Comb(len(totals), SimpleNamespace(random=lambda count: np.full(count, draw)))
-    comb.totals += totals
-    return sorted((totals + comb.deal(1)[0]).tolist())
+    teeth = Comb(len(totals), SimpleNamespace(random=lambda: draw)).teeth
+    teeth.totals += totals  # these are sorted, as its ranking at the start assumes
+    return sorted((totals + teeth.choose(None)).tolist())
+
+
+@pytest.mark.parametrize("experts", [1, 2, 5, 12])
+def test_the_comb_charges_every_other_expert_in_the_order_of_their_totals(experts):
+    losses = arena.play("uniform", "comb", experts, 200).losses
+    order = (losses.cumsum(axis=0) - losses).argsort(axis=1, kind="stable")
+    ranked = np.take_along_axis(losses, order, axis=1)
+    assert np.array_equal(ranked, (ranked[:, :1] + np.arange(experts)) % 2)
+    assert 70 < ranked[:, 0].sum() < 130
 
 
 def test_the_expected_regret_against_the_comb(golden):

@@ -91,3 +91,23 @@ def test_the_history_of_another_game_has_no_equilibrium(experts):
     np.savetxt("game.csv", [[3, 4], [5, 2]], delimiter=",")
     with pytest.raises(arena.BadInput, match=r"game\.csv"):
         equilibrium(arena.play("ewa", "greedy", experts), "game.csv")
+
+
+COIN = """
+import arena, numpy as np
+
+class Coin:
+    def __init__(self, rng): self.rng = rng
+    def predict(self): return np.eye(2)[self.rng.integers(2)]
+    def update(self, losses): pass
+
+@arena.hookimpl
+def arena_learners(): return {"coin": Coin}
+"""
+
+
+def test_in_self_play_each_side_tosses_its_own_coins(tmp_path):
+    (tmp_path / "coin.py").write_text(COIN)
+    (tmp_path / "pennies.csv").write_text("a,b\n1,0\n0,1\n")
+    history = arena.play("coin", "matrix-game('pennies.csv', learner='coin')", plugins=["coin.py"])
+    assert history.paid.mean() == pytest.approx(0.5, abs=0.06)
