@@ -9,7 +9,11 @@ from arena.players.player import Player
 
 PLAIN = "def share(): return NUMBER"
 ROUTES = {
-    "a module in a field": (PLAIN, "def __init__(self): self.h = helper", "self.h.share()"),
+    "a module in a field": (
+        "share = 0\ndef other(): return NUMBER",
+        "def __init__(self): self.h = helper",
+        "self.h.other()",
+    ),
     "getattr": (PLAIN, "rule = 'share'", "getattr(helper, self.rule)()"),
     "a late import": (PLAIN, "def f(self): from kit import late; return late.share()", "self.f()"),
     "a named tuple's method": (
