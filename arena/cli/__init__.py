@@ -1,8 +1,6 @@
 """The command line: one thin file for each command, imported only when it is called."""
 
 import contextlib
-import io
-import os
 import sys
 from collections.abc import Sequence
 
@@ -32,20 +30,21 @@ def _app() -> cyclopts.App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Return 0 for success, 1 for a failed check or a forfeit, and 2 for bad input."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± or √
-        sys.stdout.reconfigure(errors="backslashreplace")
+    output.prepare_streams()
     try:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # the reader, such as `head`, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except BrokenPipeError:  # from a file or a progress line, so the command did not finish
+        output.discard(sys.stdout)
+        output.discard(sys.stderr)
+        return 141
     except BadInput as error:
         output.note(f"arena: {error}")
         return 2
     except OSError as error:
-        output.note(f"arena: {error.filename or 'error'}: {error.strerror or error}")
+        place = f"{error.filename}: " if error.filename else ""
+        output.note(f"arena: {place}{error.strerror or error}")
         return 2
     except Forfeit as error:
         output.note(str(error))
@@ -64,7 +63,9 @@ def _run(arguments: Sequence[str]) -> int:
         raise BadInput(help.explain(error, arguments)) from None
     output.results = sys.stdout
     if not command.__module__.startswith("arena."):  # help, or the version
-        return command(*bound.args, **bound.kwargs) or 0
+        with contextlib.suppress(SystemExit):  # how rich answers a closed pipe
+            command(*bound.args, **bound.kwargs)
+        return 0
     # Whatever a plugin prints is a note, and must not mix with the results.
     with contextlib.redirect_stdout(sys.stderr), output.compiling_shown():
         return command(*bound.args, **bound.kwargs) or 0

@@ -1,15 +1,18 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import contextlib
+import io
+import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, TextIO
 
 results: TextIO = sys.stdout
 
 
 def show(text: str) -> None:
-    print(text, file=results, flush=True)
+    _print(text, results)
 
 
 def show_json(value: Any) -> None:
@@ -19,7 +22,34 @@ def show_json(value: Any) -> None:
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    _print(text, sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:  # `head` has all it wants, but files and the exit status are still due
+        discard(stream)
+
+
+def discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± or √
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _can_write_in(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
 
 
 @contextlib.contextmanager
@@ -28,7 +58,9 @@ def compiling_shown() -> Iterator[None]:
 
     @contextlib.contextmanager
     def announce(subject: str) -> Iterator[None]:
-        note(f"Compiling {subject}, once.")
+        unkept = f"Set ARENA_CACHE to keep it, since {cache.folder()} cannot be written."
+        kept = _can_write_in(cache.folder())
+        note(f"Compiling {subject}, once." if kept else f"Compiling {subject}. {unkept}")
         yield
 
     before, cache.while_compiling = cache.while_compiling, announce

@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import arena
-from arena.cli import _app, main
+from arena.cli import _app, main, output
 from arena.cli.help import COMMANDS
+from arena.native import cache
 
 
 @pytest.fixture(autouse=True)
@@ -122,12 +123,35 @@ def test_a_mistake_gets_a_short_message_and_status_2(line, message, tmp_path, ca
     assert len(err[err.index("arena: ") :].splitlines()) <= 4
 
 
-def test_a_reader_that_leaves_early_causes_no_traceback():
-    command = [sys.executable, "-m", "arena", "list"]
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("list", 0), ("--help", 0), ("check boast.py --only bound --effort 0.01", 1)],
+)
+def test_a_reader_that_leaves_early_changes_no_status(line, status, tmp_path):
+    (tmp_path / "boast.py").write_text(
+        "import arena\nfrom arena_plugins.learners.ewa import Ewa\n"
+        "class Boast(Ewa):\n    def bound(self, t): return 0.0\n"
+        "@arena.hookimpl\ndef arena_learners(): return {'boast': Boast}"
+    )
+    command = [sys.executable, "-m", "arena", *line.split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 0
+        assert all(note.startswith(b"Compiling") for note in process.stderr)
+    assert process.returncode == status
+
+
+def test_with_standard_error_closed_no_note_joins_the_results(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert main(["play", "ewa", "gready"]) == 2
+    sys.stderr.close()
+    assert capsys.readouterr().out == ""
+
+
+def test_compiling_is_not_called_once_when_the_cache_cannot_keep_it(tmp_path, monkeypatch, capsys):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path / "file" / "cache")
+    with output.compiling_shown(), cache.while_compiling("Ewa"):
+        assert "Set ARENA_CACHE" in capsys.readouterr().err
 
 
 def test_a_size_may_have_an_exponent_in_every_command(capsys):
