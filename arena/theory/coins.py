@@ -38,7 +38,7 @@ def experiment(laboratory: Laboratory) -> Finding:
     curves.append(guide("the limit", [2, 10**6], [1, 1]))
     x, y = (
         Axis.logarithmic("experts N", fine),
-        Axis("regret ÷ √(T ln N / 2)", domain=(0.4, 1), zero=False),
+        Axis("regret ÷ √(T ln N / 2)", domain=(0.35, 1), zero=False),
     )
     note = f"Means of {results.spec['seeds']} games of {rounds:,} rounds, with 95% intervals."
     return Finding(checks, figure(curves, x, y, note, "Regret against fair coins"))

@@ -1,6 +1,8 @@
 import contextlib
 import math
+from typing import Optional
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,3 +81,20 @@ def test_any_text_gives_a_player_or_bad_input(text, inside):
         assert (
             Registry().player("learner", f"ewa({text})" if inside else text).cls.__name__ == "Ewa"
         )
+
+
+def test_a_pair_takes_a_name_and_numpys_numbers():
+    player = Registry().player("learner", ("ewa", {"eta": np.linspace(0, 1, 3)[1]}))
+    assert (player.label, player.parameters) == ("ewa(eta=0.5)", {"eta": 0.5})
+
+
+@pytest.mark.parametrize("spelling", [float | None, Optional[float], "float | None"])  # noqa: UP045
+def test_an_optional_parameter_is_checked_however_its_type_is_spelt(spelling):
+    class Mine:
+        def __init__(self, eta: spelling = None): ...
+        def predict(self): ...
+        def update(self, losses): ...
+
+    assert repr(Registry().player("learner", (Mine, {"eta": 1})).parameters["eta"]) == "1.0"
+    with pytest.raises(arena.BadInput, match=r"eta must be .*float"):
+        Registry().player("learner", (Mine, {"eta": "fast"}))
