@@ -10,7 +10,7 @@ import numpy as np
 
 import arena
 from arena.game.comparators import Comparator
-from arena.game.game import Options
+from arena.game.options import Options
 from arena.tournament.jobs import Games
 from arena.tournament.roster import Roster
 from arena.tournament.schedule import cells_of

@@ -17,7 +17,7 @@ from arena.cli.options import (
 )
 from arena.errors import Forfeit
 from arena.game.comparators import Comparator
-from arena.game.game import Options
+from arena.game.options import Options
 from arena.game.play import make_match, make_setting
 from arena.players.registry import Registry
 from arena.report import text

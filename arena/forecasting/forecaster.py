@@ -14,7 +14,7 @@ from arena.forecasting import fields, state
 from arena.forecasting.arrays import as_floats, named_forecasts
 from arena.forecasting.mixer import Mixer, with_sleepers
 from arena.forecasting.recipe import DEFAULT_LEARNER, DEFAULT_LOSS, Recipe
-from arena.game.game import check_fit
+from arena.game.seating import check_fit
 from arena.game.setting import Range
 from arena.players.registry import PlayerLike, Registry
 from arena.tables.names import seat_by_name

@@ -64,6 +64,9 @@ class Forecasting:
     outcome: Vector
     slope: Vector
     paid: Vector
+    expert_regrets: Vector  # −inf until an expert is first scored: an absent one cannot be the best
+    scored: np.ndarray
+    unscored: int
     low: float  # of forecasts, and of outcomes unless they are categories
     high: float
     categorical: bool
@@ -208,6 +211,10 @@ class Forecasting:
             raise BrokenRule("value")
         if self.sleepers:
             _charge_sleepers(self.losses, self.awake, self.paid[0])
+        for i in range(len(self.awake) if self.unscored else 0):
+            if self.awake[i] and not self.scored[i]:
+                self.scored[i], self.expert_regrets[i] = True, 0.0
+                self.unscored -= 1
 
     def feed_gradient(self) -> tuple[float, float]:
         """Return the extremes of the feed, or NaN if it has one."""

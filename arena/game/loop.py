@@ -37,7 +37,7 @@ def _add_infinite_regrets(regrets: Vector, paid: float, losses: Vector) -> float
 
 @attrs.define(eq=False)
 class Loop:
-    """Plays `count` rounds, and writes a row of each record for each.
+    """Plays a round for each row of `paid_record`, and fills the records that have rows.
 
     It only finds that a rule is broken. `verdicts` then reads the arrays and says which.
     """
@@ -49,11 +49,11 @@ class Loop:
     losses: Vector
     drawn: Vector
     expert_regrets: Vector  # summed as differences, which stay small and so lose no digits
-    paid_record: Vector
-    regrets_record: Vector
-    weights_record: np.ndarray
-    losses_record: np.ndarray
-    drawn_record: Vector
+    paid_record: Vector = attrs.Factory(lambda: np.empty(0))
+    regrets_record: Vector = attrs.Factory(lambda: np.empty(0))
+    drawn_record: Vector = attrs.Factory(lambda: np.empty(0))
+    weights_record: np.ndarray = attrs.Factory(lambda: np.empty((0, 0)))
+    losses_record: np.ndarray = attrs.Factory(lambda: np.empty((0, 0)))
     regret: float = 0.0
 
     def run(self) -> None:

@@ -12,9 +12,11 @@ from arena.game import dealing
 from arena.game.bounds import Guarantee
 from arena.game.commands import play_command
 from arena.game.copies import Copier
-from arena.game.game import USUAL, Game, Options, Record, check_fit
+from arena.game.game import Game, Record
 from arena.game.history import History
 from arena.game.loop import ADVERSARY, LEARNER, LOSS, ROLES
+from arena.game.options import USUAL, Options
+from arena.game.seating import check_fit
 from arena.game.setting import MOST_EXPERTS, MOST_ROUNDS, Setting, whole_number
 from arena.players.player import Player
 from arena.wording import describe_error

@@ -66,7 +66,7 @@ def make_match(
     seed: int = 0,
     setting: Setting = Setting(),  # noqa: B008
 ) -> Match:
-    is_pair = isinstance(adversary, tuple) and adversary and isinstance(adversary[0], type)
+    is_pair = isinstance(adversary, tuple) and adversary and isinstance(adversary[0], type | str)
     is_table = not (is_pair or isinstance(adversary, str | type | Player))
     if is_table and hasattr(adversary, "__len__"):
         names = tuple(map(str, getattr(adversary, "columns", ()))) or None

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.game.dealing import GivenLosses, loss_table
-from arena.game.game import ENCLOSING, Game, Options
+from arena.game.game import Game
 from arena.game.history import History
 from arena.game.loop import LEARNER
+from arena.game.options import ENCLOSING, Options
 from arena.game.setting import Range, Setting
 
 

@@ -150,12 +150,13 @@ class Registry:
             entry = self.find(kind, spec.name)
             cls, file = entry.cls, entry.file
         else:
-            cls, named = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
+            first, named = given if isinstance(given, tuple) and len(given) == 2 else (given, {})
             if not isinstance(named, dict):
                 raise BadInput(f'write a pair as (Class, {{"eta": 0.1}}), not as {given!r:.80}')
             named = {k: v.item() if isinstance(v, np.generic) else v for k, v in named.items()}
-            if isinstance(cls, str):
-                return self.player(kind, _written(cls, named))
+            if isinstance(first, str):
+                return self.player(kind, _written(first, named))
+            cls = first
             check_contract(cls, kind)
             spec, file = Spec(cls.__name__, (), named), ""
             label = _written(cls.__name__, named)

@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.game.game import USUAL
 from arena.game.history import History
+from arena.game.options import USUAL
 from arena.game.setting import MOST_ROUNDS, MOST_SEED, whole_number
 from arena.players.player import Player
 from arena.players.registry import PlayerLike, Registry

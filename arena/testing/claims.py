@@ -7,9 +7,10 @@ import numpy as np
 
 from arena.errors import Forfeit
 from arena.game.comparators import Comparator
-from arena.game.game import Options, Record
+from arena.game.game import Record
 from arena.game.history import History
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.testing.rematch import ForfeitOn, dealt
 from arena.testing.timer import Timer
 

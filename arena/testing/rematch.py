@@ -7,9 +7,10 @@ import numpy as np
 
 from arena.errors import Forfeit
 from arena.game.dealing import GivenLosses
-from arena.game.game import Game, Options, Record
+from arena.game.game import Game, Record
 from arena.game.loop import LEARNER
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.game.seats import read_only
 from arena.game.setting import Setting
 from arena.players.player import Player

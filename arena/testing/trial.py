@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 import attrs
 
 from arena.errors import BadInput, Forfeit, Unfit
-from arena.game.game import Options
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.testing.replay import check_line, replay_line

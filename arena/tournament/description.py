@@ -54,7 +54,7 @@ def _classes(tournament: Tournament, roster: Roster) -> dict[str, str]:
         if isinstance(one, tuple)
         else player.label
         for one, player in zip(given, roster.players, strict=False)
-        if not isinstance(one, str)
+        if isinstance(one[0] if isinstance(one, tuple) else one, type)
     }
 
 

@@ -16,9 +16,10 @@ import numpy as np
 from arena.errors import BadInput, Forfeit, Unfit
 from arena.game.comparators import Comparator, regret_against
 from arena.game.dealing import block_length
-from arena.game.game import Game, Options, Record, columns
+from arena.game.game import Game, Record, columns
 from arena.game.loop import ENGINE, LEARNER
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.tournament.arrays import ArrayFolder, dealt_columns
 from arena.tournament.curves import LAST, Curve
 from arena.tournament.records import Cell, Outcome, checkpoints

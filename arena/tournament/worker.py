@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from arena.errors import BadInput
-from arena.game.game import Options
 from arena.game.loop import ENGINE
+from arena.game.options import Options
 from arena.native import cache
 from arena.tournament.status import COMPILING, EXTRA_SECONDS, STEP, status_array
 

@@ -231,3 +231,9 @@ def test_names_in_place_of_numbers_and_outcomes_among_the_forecasts_are_refused(
         arena.forecast(frame, "y")
     with pytest.raises(arena.BadInput, match="among the forecasts"):
         arena.forecast(frame, frame["y"])
+
+
+def test_an_expert_who_never_forecast_is_not_the_best_expert():
+    run = arena.forecast([[0, np.nan, 4], [0, np.nan, 4]], [2, 2], learner="uniform")
+    assert run.regrets.tolist() == [-4, -8]
+    assert run.best("expert").loss == 8

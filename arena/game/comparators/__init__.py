@@ -32,18 +32,20 @@ def find_best(history: "History", comparator: Comparator) -> Best | None:
         return Best(0.0)
     rows = slice(None) if scored.all() else scored  # a slice copies nothing
     losses = history.losses[rows]
-    if name == "expert" or (name == "mixture" and not loss):
-        return sequences.best_expert(losses)
     if name == "swap":
         return sequences.best_swap(history.weights[rows], losses)
     if not loss or history.forecasts is None or history.outcomes is None:
+        if name in ("expert", "mixture"):
+            return sequences.best_expert(losses)
         return None if name == "linear" else sequences.best_sequence(losses, comparator.switches)
 
     forecasts = history.forecasts[rows]
     asleep = np.isnan(forecasts.reshape(*losses.shape, -1)[..., 0])
+    present = ~asleep.all(axis=0)  # one who never forecast is no gap, and no rival
+    if name == "expert":
+        return sequences.best_expert(losses, present)
     if name == "per-round":
         return Best(float(losses.min(axis=1, where=~asleep, initial=math.inf).sum()))
-    present = ~asleep.all(axis=0)  # one who never forecast is no gap
     if not present.all():
         forecasts, losses, asleep = forecasts[:, present], losses[:, present], asleep[:, present]
     if asleep.any():

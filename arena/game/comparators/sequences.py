@@ -11,8 +11,8 @@ from arena.native.marks import vectorised
 from arena.native.vectors import Vector
 
 
-def best_expert(losses: np.ndarray) -> Best:
-    totals = losses.sum(axis=0)
+def best_expert(losses: np.ndarray, present: np.ndarray | bool = True) -> Best:
+    totals = np.where(present, losses.sum(axis=0), np.inf)
     return Best(float(totals.min()), weights=1.0 * (np.arange(len(totals)) == totals.argmin()))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from arena.errors import BadInput, Forfeit, Unfit
-from arena.game.game import Options
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.testing.attack import FRESH_SEED
 from arena.testing.checks.conduct import playable, reliable
 from arena.testing.checks.learners import played_out

@@ -7,8 +7,9 @@ import numpy as np
 
 from arena.errors import BadInput, Forfeit
 from arena.game.dealing import GivenForecasts
-from arena.game.game import Options, Record
+from arena.game.game import Record
 from arena.game.match import Match
+from arena.game.options import Options
 from arena.game.setting import Setting
 from arena.native.marks import is_compiled
 from arena.players.player import Player
