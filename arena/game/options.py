@@ -1,0 +1,20 @@
+"""How a game is run, as opposed to what is played."""
+
+from contextvars import ContextVar
+
+import attrs
+import numpy as np
+
+
+@attrs.frozen
+class Options:
+    native: dict[str, bool] = attrs.Factory(dict)  # by role: overrides the `compiled` mark
+    turn: np.ndarray | None = None  # two integers in which to show whose move it is, and the round
+
+    def show_turn(self, role: int) -> None:
+        if self.turn is not None:
+            self.turn[0], self.turn[1] = role, 0
+
+
+USUAL = Options()
+ENCLOSING = ContextVar("ENCLOSING", default=USUAL)  # those of the game that calls a player
