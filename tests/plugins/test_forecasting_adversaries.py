@@ -58,7 +58,7 @@ def test_a_replayed_table_is_the_same_game_as_the_batch(tmp_path):
         arena.play("mlpoly", replay, loss="square")
 
 
-def test_a_tournament_ranks_learners_under_a_loss():
+def test_a_tournament_ranks_learners_under_a_loss(tmp_path):
     tournament = arena.Tournament(
         learners=["uniform", "ewa"],
         adversaries=["greedy-forecasts", "random-forecasts"],
