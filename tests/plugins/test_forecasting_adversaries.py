@@ -67,7 +67,7 @@ def test_a_tournament_ranks_learners_under_a_loss(tmp_path):
         seeds=3,
         loss="absolute",
     )
-    results = tournament.run(workers=1)
+    results = tournament.run(tmp_path, workers=1)
     for game in results.games:
         alone = arena.play(game.learner, game.adversary, 4, 200, game.seed, loss="absolute")
         assert (game.status, game.regret) == ("ok", alone.regret)
