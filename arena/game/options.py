@@ -10,6 +10,7 @@ import numpy as np
 class Options:
     native: dict[str, bool] = attrs.Factory(dict)  # by role: overrides the `compiled` mark
     turn: np.ndarray | None = None  # two integers in which to show whose move it is, and the round
+    real_round: np.ndarray | None = None  # one, which holds the round while `turn` is simulated
 
     def show_turn(self, role: int) -> None:
         if self.turn is not None:

@@ -5,6 +5,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from arena.game.dealing import GivenLosses, loss_table
 from arena.game.game import Game
 from arena.game.history import History
@@ -16,13 +18,15 @@ from arena.game.setting import Range, Setting
 @contextlib.contextmanager
 def _on_the_enclosing_clock() -> Iterator[None]:
     """A simulated game shows its turns in place of the real one's, so the learner's are its own."""
-    turn = ENCLOSING.get().turn
-    before = None if turn is None else turn.copy()
+    enclosing = ENCLOSING.get()
+    turn = np.zeros(2) if enclosing.turn is None else enclosing.turn
+    real_round = np.zeros(1) if enclosing.real_round is None else enclosing.real_round
+    before = turn.copy()
+    real_round[0] = before[1]
     try:
         yield
     finally:
-        if turn is not None:
-            turn[:] = before
+        turn[:], real_round[0] = before, 0
 
 
 class Simulator:

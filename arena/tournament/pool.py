@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 from arena.tournament.roster import PackedRoster
-from arena.tournament.status import COMPILING, ROUND
+from arena.tournament.status import COMPILING, real_round
 from arena.tournament.supervisor import Stopped, Supervisor
 from arena.tournament.watch import Limits
 
@@ -37,7 +37,7 @@ class LocalPool:
 
     @property
     def rounds_in_play(self) -> int:
-        return sum(int(supervisor.status[ROUND]) for supervisor in self._supervisors)
+        return sum(real_round(supervisor.status) for supervisor in self._supervisors)
 
     @property
     def compiling(self) -> list[str]:

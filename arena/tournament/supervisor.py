@@ -17,7 +17,7 @@ import attrs
 from arena.game.loop import ROLES
 from arena.tournament.records import Outcome
 from arena.tournament.roster import PackedRoster
-from arena.tournament.status import ROLE, ROUND, STATUS_BYTES, STEP, status_array
+from arena.tournament.status import ROLE, STATUS_BYTES, STEP, real_round, status_array
 from arena.tournament.watch import Limits, Mishap, Watch, players_line
 
 _POLL = 0.05  # seconds
@@ -161,7 +161,7 @@ class Supervisor:
         return Mishap(role, f"the process died of {signal.Signals(-code).name}", kind)
 
     def _forfeit(self, step: Any, mishap: Mishap, roster: PackedRoster) -> Outcome:
-        (cell, seed), role, round_ = step, ROLES[mishap.role], int(self.status[ROUND])
+        (cell, seed), role, round_ = step, ROLES[mishap.role], real_round(self.status)
         name = {"learner": cell.learner, "adversary": cell.adversary, "loss": roster.loss}.get(role)
         when = f"in round {round_:,}" if round_ else "before round 1"
         reason = f"{name or 'the worker'} failed {when}: {mishap.what}.{self._line()}"

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import psutil
 
 from arena.game.loop import ADVERSARY, ENGINE
-from arena.tournament.status import COMPILING, EXTRA_SECONDS, ROLE
+from arena.tournament.status import COMPILING, EXTRA_SECONDS, REAL_ROUND, ROLE, STEP, real_round
 
+_SEARCH_FACTOR = 5
 _ARENA = str(Path(__file__).parents[1]) + os.sep
 
 
@@ -39,6 +40,7 @@ class Watch:
         self._pid, self._limits = pid, limits
         self._seen: list[int] = []
         self._looked, self._stalled, self._size = time.monotonic(), 0.0, 0
+        self._searched, self._search_seconds = (0, 0), 0.0
         self._growth: Counter[int] = Counter()
 
     def look(self, status: Any) -> None:
@@ -50,6 +52,7 @@ class Watch:
         if self._stalled > self._limits.seconds + seen[EXTRA_SECONDS] * (seen[ROLE] == ADVERSARY):
             what = f"one move took over {self._limits.seconds:g} s (the time_limit)"
             raise Mishap(seen[ROLE], what, "hang")
+        self._time_the_search(seen, passed)
         with contextlib.suppress(psutil.Error):
             size = psutil.Process(self._pid).memory_info().rss
             if self._size and seen[ROLE] != ENGINE and not seen[COMPILING]:
@@ -59,6 +62,19 @@ class Watch:
         if self._size > self._limits.gigabytes * 1e9 and self._growth:
             what = f"it used over {self._limits.gigabytes:g} GB of memory (the memory_limit)"
             raise Mishap(self._growth.most_common(1)[0][0], what, "memory")
+
+    def _time_the_search(self, seen: list[int], passed: float) -> None:
+        """Simulated turns keep changing, so a move that simulates has a longer clock of its own."""
+        move = seen[STEP], real_round(seen)
+        if move != self._searched:
+            self._searched, self._search_seconds = move, 0.0
+        if seen[REAL_ROUND] and not seen[COMPILING]:
+            self._search_seconds += passed
+        if self._search_seconds > (allowed := _SEARCH_FACTOR * self._limits.seconds):
+            what = (
+                f"it simulated for over {allowed:g} s in one move ({_SEARCH_FACTOR} × time_limit)"
+            )
+            raise Mishap(ADVERSARY, what, "hang")
 
 
 def players_line(dump: bytes) -> str:

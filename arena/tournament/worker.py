@@ -19,7 +19,7 @@ from arena.errors import BadInput
 from arena.game.loop import ENGINE
 from arena.game.options import Options
 from arena.native import cache
-from arena.tournament.status import COMPILING, EXTRA_SECONDS, STEP, status_array
+from arena.tournament.status import COMPILING, EXTRA_SECONDS, REAL_ROUND, STEP, status_array
 
 _REPORT_EVERY = 0.25  # seconds; no more finished work than this waits to be stored
 _PR_SET_PDEATHSIG = 1
@@ -53,7 +53,8 @@ def _run(job: Any, roster: Any, connection: Connection, status: np.ndarray) -> N
     def allow(seconds: float) -> None:
         status[EXTRA_SECONDS] = seconds
 
-    for result in job.run(roster, Options(turn=status[:2]), allow):
+    options = Options(turn=status[:REAL_ROUND], real_round=status[REAL_ROUND:STEP])
+    for result in job.run(roster, options, allow):
         status[:2] = ENGINE, 0
         status[STEP] += 1
         os.fchdir(home)  # what a player changed for itself must not reach the next

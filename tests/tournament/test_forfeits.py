@@ -254,3 +254,19 @@ def test_a_forfeit_for_a_missing_package_ends_once_it_is_installed(tmp_path, mon
         (game,) = arena.Tournament([Needy], ["greedy"], 2, 5).run(tmp_path / "out", 1).games
         assert game.status == status
         (site / "a_solver_to_install.py").touch()
+
+
+class SearchesForever:
+    def __init__(self, learner):
+        self.learner = learner
+
+    def choose(self, weights):
+        simulator = arena.Simulator(self.learner(), 2)
+        while True:
+            simulator.play([[0, 1]] * 50)
+
+
+def test_a_search_that_never_ends_forfeits_the_adversary(tmp_path):
+    (game,) = arena.Tournament(["ewa"], [SearchesForever], 2, 5, time_limit=0.5).run(tmp_path).games
+    assert (game.status, game.blame) == ("forfeit", "adversary")
+    assert "in round 1: it simulated for over 2.5 s" in game.reason
