@@ -9,7 +9,7 @@ import sys
 
 from benchmarks.common import NoPeer, Row
 
-PARTS = ("processes", "rounds", "plain", "scale", "forecasting")
+PARTS = ("processes", "rounds", "floor", "plain", "scale", "forecasting")
 
 
 def line(row: Row) -> str:

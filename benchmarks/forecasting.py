@@ -127,7 +127,7 @@ def old_age() -> Row:
     return Row("`Forecaster` round after a million", "itself after ten", ours, theirs, "µs", 0.9)
 
 
-def large_file(experts: int, decimals: int = 2) -> Row:
+def large_file(experts: int, decimals: int = 2) -> Iterator[Row]:
     by_hand()
     rounds = int(1e8 / (20 + (experts + 1) * (4.4 + decimals)))
     forecasts, outcomes = (part.round(decimals) for part in table(rounds, experts))
@@ -141,8 +141,11 @@ def large_file(experts: int, decimals: int = 2) -> Row:
         score = json.loads(ours())["learners"][0]["score"]
         np.testing.assert_allclose(score, float(theirs()), rtol=1e-7)
         workload = f"`arena forecast`, {path.stat().st_size / 1e6:.0f} MB, {experts} experts"
-        seconds = side_by_side(ours, theirs, repeats=2)
-    return Row(workload, "pandas and a NumPy loop", *seconds, "s", 5)
+        reading = "import sys, pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
+        floor = functools.partial(process, [sys.executable, "-c", reading, path])
+        whole, peer, parsing = side_by_side(ours, theirs, floor, repeats=2)
+    yield Row(workload, "pandas and a NumPy loop", whole, peer, "s", 5)
+    yield Row("Floor: a process that only parses it, with Arrow", "the same", parsing, peer, "s")
 
 
 def rows() -> Iterator[Row]:
@@ -151,7 +154,7 @@ def rows() -> Iterator[Row]:
     yield best_mixture("square", allowed=0.1)
     yield best_mixture("absolute", allowed=3)
     yield old_age()
-    yield large_file(10)
-    yield large_file(100)
+    yield from large_file(10)
+    yield from large_file(100)
     yield from one_at_a_time(10)
     yield from one_at_a_time(100)

@@ -71,9 +71,7 @@ class Watch:
         if seen[REAL_ROUND] and not seen[COMPILING]:
             self._search_seconds += passed
         if self._search_seconds > (allowed := _SEARCH_FACTOR * self._limits.seconds):
-            what = (
-                f"it simulated for over {allowed:g} s in one move ({_SEARCH_FACTOR} × time_limit)"
-            )
+            what = f"it simulated for over {allowed:g} s in one move (raise the time_limit)"
             raise Mishap(ADVERSARY, what, "hang")
 
 
