@@ -81,6 +81,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("arena.wording").version()
     if name == "testing":
         return importlib.import_module("arena.testing")
     if name not in _LAZY:

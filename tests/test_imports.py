@@ -69,4 +69,5 @@ def test_starting_up_imports_nothing_heavy(line):
 
 
 def test_every_public_name_exists():
+    assert f"## {arena.__version__}\n" in (Path(__file__).parents[1] / "CHANGELOG.md").read_text()
     assert all(getattr(arena, name) is not None for name in arena.__all__)

@@ -237,3 +237,10 @@ def test_an_expert_who_never_forecast_is_not_the_best_expert():
     run = arena.forecast([[0, np.nan, 4], [0, np.nan, 4]], [2, 2], learner="uniform")
     assert run.regrets.tolist() == [-4, -8]
     assert run.best("expert").loss == 8
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_perfect_mixture_is_found_without_a_warning():
+    forecasts = np.random.default_rng(0).random((50, 3)) + 0.5
+    best = arena.forecast(forecasts, forecasts.mean(axis=1)).best("mixture")
+    assert (best.loss, *best.weights) == pytest.approx((0, 1 / 3, 1 / 3, 1 / 3))

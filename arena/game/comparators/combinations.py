@@ -50,6 +50,8 @@ def best_combination(
 
 def _minimise(objective: Objective, enough: float = 0.0) -> Best:
     uniform = np.full(objective.experts, 1 / objective.experts)
+    if math.isfinite(objective.least):  # the leader's loss gives a scale if uniform fits perfectly
+        enough += 1e-14 * abs(objective.least)
     if objective.offer(uniform) == math.inf and objective.least == math.inf:
         return Best(math.inf, weights=uniform)  # in some round, every expert lost infinitely
     # A total near 0 can be known only as well as rounding in the predictions allows.
