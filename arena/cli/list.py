@@ -1,5 +1,4 @@
 import textwrap
-from collections import Counter
 from typing import Any
 
 from arena.cli import output
@@ -8,7 +7,6 @@ from arena.players.player import parameters_of
 from arena.players.registry import Entry, Registry
 from arena.report import text
 from arena.tournament.shipped import shipped_tournaments
-from arena.wording import fold
 
 _TITLES = {"learner": "Learners", "adversary": "Adversaries", "loss": "Losses"}
 
@@ -16,8 +14,7 @@ _TITLES = {"learner": "Learners", "adversary": "Adversaries", "loss": "Losses"}
 def command(*, plugins: Plugins = (), json: Json = False) -> None:
     """List the learners, adversaries, losses and shipped tournaments."""
     registry = Registry(plugins)
-    claims = Counter((entry.kind, fold(entry.name)) for entry in registry.entries)
-    described = [_describe(e, claims[e.kind, fold(e.name)] > 1) for e in registry.entries]
+    described = [_describe(entry, registry.unique_name(entry)) for entry in registry.entries]
     groups = {
         title: [entry for entry in described if entry["kind"] == kind]
         for kind, title in _TITLES.items()
@@ -32,10 +29,10 @@ def command(*, plugins: Plugins = (), json: Json = False) -> None:
         output.show("\n\n".join("\n".join([title, *map(_line, groups[title])]) for title in groups))
 
 
-def _describe(entry: Entry, contested: bool) -> dict[str, Any]:
+def _describe(entry: Entry, name: str) -> dict[str, Any]:
     return {
         "kind": entry.kind,
-        "name": f"{entry.origin}:{entry.name}" if contested else entry.name,
+        "name": name,
         "parameters": [*parameters_of(entry.cls, entry.kind)],
         "summary": entry.summary,
         "origin": entry.file or entry.origin,

@@ -99,6 +99,17 @@ class Game(Seating):
         own = self.twin.failure()
         raise verdict(self, (link.twin and link.twin.failure()) or own)
 
+    def snapshot(self) -> Callable[[], None]:
+        """Return a function that puts the loop and the compiled players back at round 0."""
+        twins = self.twin, *(link.twin for link in self.links.values())
+        restorers = [twin.snapshot() for twin in twins if twin]
+
+        def rewind() -> None:
+            for restore in restorers:
+                restore()
+
+        return rewind
+
     def sync(self) -> None:
         """Bring the players' Python objects up to date with their native twins."""
         for link in self.links.values():

@@ -81,15 +81,15 @@ class Seating:
     def _seat_learner(self, drawn: np.ndarray, seed: int) -> None:
         common, methods = (self.learner, self.weights, self.feed), ["predict", "update"]
         check_fit(self.learner, self.names.get("learner", ""), self.setting, self.fed_range)
-        self.seat: seats.LearnerSeat
+        seat: seats.LearnerSeat
         if self.is_bandit:
-            self.seat = seats.BanditSeat(*common, stream(seed, "draws", self.experts), drawn)
+            seat = seats.BanditSeat(*common, stream(seed, "draws", self.experts), drawn)
         elif self.loss and hasattr(self.learner, "predict_among"):
-            self.seat = seats.SleepersSeat(*common, self.awake)
+            seat = seats.SleepersSeat(*common, self.awake)
             methods.append("predict_among")
         else:
-            self.seat = seats.LearnerSeat(*common)
-        self._connect(LEARNER, self.seat, methods)
+            seat = seats.LearnerSeat(*common)
+        self._connect(LEARNER, seat, methods)
 
     def _linear_rules(self) -> Linear:
         low, high = self.fed_range or (-LARGEST, LARGEST)

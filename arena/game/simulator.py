@@ -64,11 +64,9 @@ class Simulator:
         """Setting up takes longer than a short compiled game does, so that one is used again."""
         if self._dealt_game is None:
             game = self._new_game(dealer)
-            twin = game.links[LEARNER].twin
-            if twin is None:
+            if game.links[LEARNER].twin is None:
                 return game
-            self._dealt_game, self._restorers = game, (twin.snapshot(), game.twin.snapshot())
-        for restore in self._restorers:
-            restore()
+            self._dealt_game, self._rewind = game, game.snapshot()
+        self._rewind()
         self._dealt_game.adversary = dealer
         return self._dealt_game

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,11 @@ from arena.game.setting import whole_number
 
 _MOST_ROUNDS, _MOST_EXPERTS = 10**10, 10**12
 _SOLVED_ROUNDS = {3: 300, 4: 40}  # the work grows as rounds to the power of experts
+
+
+def minimax_rate(experts: int, rounds: Any) -> Any:
+    """√(T ln N / 2), for one horizon or an array of them."""
+    return np.sqrt(rounds * math.log(experts) / 2)
 
 
 def minimax_regret(experts: int, rounds: int) -> float:

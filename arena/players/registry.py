@@ -114,6 +114,11 @@ class Registry:
     def of_kind(self, kind: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.kind == kind]
 
+    def unique_name(self, entry: Entry) -> str:
+        """Its name, after its origin if another plugin claims that name too."""
+        claims = [e for e in self.of_kind(entry.kind) if fold(e.name) == fold(entry.name)]
+        return f"{entry.origin}:{entry.name}" if len(claims) > 1 else entry.name
+
     def find(self, kind: str, name: str) -> Entry:
         """The one entry with this name, which may be written `origin:name`."""
         origin, _, bare = fold(name).rpartition(":")

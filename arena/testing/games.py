@@ -15,7 +15,6 @@ from arena.game.match import Match
 from arena.game.setting import Range, Setting
 from arena.testing import strategies
 from arena.testing.rematch import dealt
-from arena.testing.targets import unique_name
 from arena.testing.trial import PLAIN, Trial
 
 _USUAL_EXPERTS = (2, 3, 4, 5, 10, 17)  # 17 fills a compiled loop's lanes, and leaves one over
@@ -43,7 +42,7 @@ def _settings(trial: Trial) -> list[Setting]:
         losses = [trial.loss] if trial.loss else []
         for entry in () if trial.loss else trial.registry.of_kind("loss"):
             with contextlib.suppress(BadInput):  # it needs a parameter
-                losses.append(trial.registry.player("loss", unique_name(trial.registry, entry)))
+                losses.append(trial.registry.player("loss", trial.registry.unique_name(entry)))
         settings += [Setting(loss=loss, outcome_range=(0, 1)) for loss in losses]
     return settings
 

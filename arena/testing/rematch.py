@@ -49,7 +49,7 @@ class Rematch:
         script = Player("adversary", "the attack", Attacker, {"plan": read_only(self._plan)})
         self._match = attrs.evolve(match, adversary=script)
         self._options = attrs.evolve(options, native={**options.native, "adversary": True})
-        self._rewinds: list[Callable[[], None]] = []
+        self._rewind: Callable[[], None] | None = None
         self._game = self._start()
         self._unplayed = True
 
@@ -58,16 +58,15 @@ class Rematch:
         self._record = game.blank_record(self._match.rounds)
         game.record_into(self._record)
         if game.links[LEARNER].twin:
-            twins = game.twin, *(link.twin for link in game.links.values())
-            self._rewinds = [twin.snapshot() for twin in twins if twin]
+            self._rewind = game.snapshot()
         return game
 
     def play(self, plan: np.ndarray) -> Record:
         """The record is valid until the next game."""
-        if not (self._rewinds or self._unplayed):
+        if self._rewind:
+            self._rewind()
+        elif not self._unplayed:
             self._game = self._start()
-        for rewind in self._rewinds:
-            rewind()
         self._plan[...], self._unplayed = plan, False
         try:
             self._game.run()

@@ -6,20 +6,15 @@ from typing import Any
 from arena.errors import BadInput
 from arena.players.contract import has_method
 from arena.players.player import Player
-from arena.players.registry import Entry, PlayerLike, Registry
+from arena.players.registry import PlayerLike, Registry
 from arena.players.specs import parse_spec
 from arena.wording import fold, suggestion
-
-
-def unique_name(registry: Registry, entry: Entry) -> str:
-    claims = [e for e in registry.of_kind(entry.kind) if fold(e.name) == fold(entry.name)]
-    return f"{entry.origin}:{entry.name}" if len(claims) > 1 else entry.name
 
 
 def players_in(registry: Registry, file: str | Path) -> list[tuple[str, str]]:
     """The kind and name of each player in a plugin file that the registry has loaded."""
     entries = [entry for entry in Registry([file]).entries if entry.file]
-    return [(entry.kind, unique_name(registry, entry)) for entry in entries]
+    return [(entry.kind, registry.unique_name(entry)) for entry in entries]
 
 
 def kinds_of(registry: Registry, player: PlayerLike) -> list[str]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from arena.game.yardsticks import coin_regret
+from arena.game.yardsticks import coin_regret, minimax_rate
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
-from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide, minimax_rate
+from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide
 
 LONG = 10**6
 

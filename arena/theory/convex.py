@@ -5,9 +5,10 @@ import math
 import attrs
 import numpy as np
 
+from arena.game.yardsticks import minimax_rate
 from arena.report.charts import regret
 from arena.report.charts.axes import Axis
-from arena.theory.laboratory import Check, Finding, Laboratory, figure, minimax_rate
+from arena.theory.laboratory import Check, Finding, Laboratory, figure
 
 # The largest value of each run's loss: across the unit cube, and at a probability of 0.1.
 WIDTHS = {"square": 1, "absolute": 1, "norm": 3 ** (1 / 3), "log": math.log(10)}

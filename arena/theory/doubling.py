@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from arena.game.yardsticks import minimax_rate
 from arena.players.specs import parse_spec
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
@@ -14,7 +15,6 @@ from arena.theory.laboratory import (
     figure,
     guide,
     histories,
-    minimax_rate,
 )
 
 FACTOR = math.sqrt(2) / (math.sqrt(2) - 1)

@@ -1,6 +1,5 @@
 """What the experiments share: playing the shipped runs, and setting a number beside a theorem's."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -35,11 +34,6 @@ class Laboratory:
 
 def histories(results: Results, learner: str) -> list[History]:
     return [results.history(game) for game in results.games if game.learner == learner]
-
-
-def minimax_rate(experts: int, rounds: Any) -> Any:
-    """√(T ln N / 2)."""
-    return (rounds * math.log(experts) / 2) ** 0.5
 
 
 class Check(NamedTuple):

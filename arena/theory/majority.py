@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from arena.game.yardsticks import minimax_rate
 from arena.report.charts import regret
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
-from arena.theory.laboratory import Check, Finding, Laboratory, figure, minimax_rate
+from arena.theory.laboratory import Check, Finding, Laboratory, figure
 
 VOTER = "weighted majority"
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from arena.game.yardsticks import minimax_rate
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
-from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide, minimax_rate
+from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide
 
 SPAN = 2  # of the square loss's gradient, on [0, 1]
 DRIFT = 0.4**2  # what the better expert loses in a round

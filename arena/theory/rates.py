@@ -2,11 +2,12 @@
 
 import math
 
+from arena.game.yardsticks import minimax_rate
 from arena.players.specs import parse_spec
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
 from arena.report.charts.style import COLOURS, SHAPES, Looks
-from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide, minimax_rate
+from arena.theory.laboratory import Check, Finding, Laboratory, figure, guide
 
 
 def experiment(laboratory: Laboratory) -> Finding:

@@ -6,6 +6,7 @@ import numpy as np
 
 from arena.game.history import History
 from arena.game.play import play
+from arena.game.yardsticks import minimax_rate
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
 from arena.theory.laboratory import (
@@ -15,7 +16,6 @@ from arena.theory.laboratory import (
     figure,
     guide,
     histories,
-    minimax_rate,
 )
 
 WIDTHS = (0.001, 0.01, 0.1, 1, 10, 100, 1000)

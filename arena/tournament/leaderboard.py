@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from arena.game.comparators import Comparator
+from arena.game.yardsticks import minimax_rate
 from arena.tournament import ranking
 from arena.tournament.records import Cell, GameRecord
 
@@ -149,7 +150,7 @@ class _Division:
         scores = {}
         for key, regrets in self.regrets.items():
             cell = self.cells[key]
-            minimax = math.sqrt(cell.rounds * math.log(cell.experts) / 2) * (cell.scale or 0)
+            minimax = minimax_rate(cell.experts, cell.rounds) * (cell.scale or 0)
             scores[key] = regrets / minimax if minimax else np.zeros(len(regrets))
         return scores
 

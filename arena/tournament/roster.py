@@ -155,14 +155,12 @@ class PackedRoster:
         return self._players[kind, label]
 
     def _rehomed(self, player: Player) -> Player:
-        parameters = {
-            name: self._rehomed(value)
-            if isinstance(value, Player)
-            else self.moved_files.get(str(value), value)
-            if isinstance(value, str | Path)
-            else value
-            for name, value in player.parameters.items()
-        }
+        parameters = dict(player.parameters)
+        for name, value in player.parameters.items():
+            if isinstance(value, Player):
+                parameters[name] = self._rehomed(value)
+            elif isinstance(value, str | Path):
+                parameters[name] = self.moved_files.get(str(value), value)
         return attrs.evolve(player, parameters=parameters)
 
     def match(self, learner: str, adversary: str, experts: int, rounds: int, seed: int) -> Match:

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -82,12 +83,10 @@ def _survey(
             notes |= dict.fromkeys(f"{cell.adversary}: {note}" for note in found)
     for note in notes:
         print(note, file=sys.stderr)
-    return sorted(surveyed.values(), key=_by_column([cell for cell, _ in surveyed.values()]))
-
-
-def _by_column(cells: list[Cell]) -> Any:
-    order = {column: at for at, column in enumerate(dict.fromkeys(cell[1:4] for cell in cells))}
-    return lambda finding: order[finding[0][1:4]]
+    by_column = defaultdict(list)  # an adversary's own size can merge columns that were apart
+    for cell, outcome in surveyed.values():
+        by_column[cell[1:4]].append((cell, outcome))
+    return [finding for column in by_column.values() for finding in column]
 
 
 @contextlib.contextmanager
@@ -130,11 +129,12 @@ def _play(jobs: list[Games], roster: Roster, pool: Any, packed: PackedRoster, in
     def trim(job: Games) -> Games:
         return attrs.evolve(job, steps=[(c, s) for c, s in job.steps if s <= overran.get(c.key, s)])
 
-    cells = {cell.key: cell for job in jobs for cell, _ in job.steps}
-    cost = {key: schedule.seconds(cell, roster) for key, cell in cells.items()}
-    whole = sum(cost[cell.key] for job in jobs for cell, _ in job.steps)
-    a_round = min((cost[key] / cell.rounds for key, cell in cells.items()), default=0)
-    all_games = count(sum(len(job.steps) for job in jobs), "game")
+    steps = [step for job in jobs for step in job.steps]
+    cells = schedule.distinct_cells(steps)
+    cost = {cell.key: schedule.seconds(cell, roster) for cell in cells}
+    whole = sum(cost[cell.key] for cell, _ in steps)
+    a_round = min((cost[cell.key] / cell.rounds for cell in cells), default=0)
+    all_games = count(len(steps), "game")
     progress, games, done = Progress(), 0, 0.0
     unstored: list[Outcome] = []
     stored = time.monotonic()

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import random
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -71,14 +71,17 @@ def stored_bytes(cell: Cell, full: bool) -> int:
     )
 
 
+def distinct_cells(steps: Iterable[Step]) -> list[Cell]:
+    return list({cell.key: cell for cell, _ in steps}.values())
+
+
 def batches(steps: list[Step], roster: Roster, full: bool, pool: Any) -> list[list[Step]]:
     """Cut each adversary and size into batches of about equal cost, the dearest first."""
-    cost = {
-        cell.key: seconds(cell, roster) for cell in {cell.key: cell for cell, _ in steps}.values()
-    }
+    cells = distinct_cells(steps)
+    cost = {cell.key: seconds(cell, roster) for cell in cells}
     share = sum(cost[cell.key] for cell, _ in steps) / (16 * pool.workers)
     target = min(pool.longest_job, max(pool.longest_job / 20, share))
-    for cell in {cell.key: cell for cell, _ in steps}.values():  # bytes count too, where limited
+    for cell in cells:  # bytes count too, where limited
         cost[cell.key] += 10 * target * stored_bytes(cell, full) / pool.largest_job
     result: list[list[Step]] = []
     for _, column in itertools.groupby(steps, lambda step: step[0][1:4]):

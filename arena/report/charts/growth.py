@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from arena.game.yardsticks import minimax_rate
 from arena.report.charts import lines
 from arena.report.charts.axes import Axis
 from arena.report.charts.lines import Curve
@@ -60,7 +61,7 @@ def _guides(beside: list[Curve], experts: int, scale: float | None) -> Iterator[
     times = np.geomspace(*ends, 20)
     if scale:
         heights = {
-            "√(T ln N / 2)": scale * np.sqrt(times * math.log(experts) / 2),
+            "√(T ln N / 2)": scale * minimax_rate(experts, times),
             "T": scale * times,
         }
         heights = {name + f" × {scale:.3g}" * (scale != 1): y for name, y in heights.items()}
