@@ -205,3 +205,18 @@ def test_forecast_replaces_its_own_output_but_no_other_table(state, tmp_path):
     assert main([*line, "history.csv"]) == 2
     assert (tmp_path / "history.csv").read_text() == table
     assert [main([*line, "mixed.csv"]) for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        ["replay('t.csv', columns=['a', 'b'])"],
+        ["replay-forecasts('t.csv', target='y', columns=['a', 'b'])", "--loss", "square"],
+    ],
+)
+def test_an_adversary_that_plays_a_file_says_how_it_read_it(game, tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("date,y,a,b,c\n2024-01-13,1,0,1,0\n2024-01-14,0,1,0.5,1\n")
+    assert main(["play", "ftl", *game]) == 0
+    out, err = capsys.readouterr()
+    assert "2 experts, 2 rounds" in out
+    assert "Took the time from column date." in err

@@ -6,13 +6,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from arena_plugins.adversaries.replay import read_once
-
-_READING = ("target", "time", "ignore", "decimal", "dates", "order", "sheet", "encoding")
+from arena_plugins.adversaries.replay import TableReader
 
 
 @attrs.define(eq=False)
-class ReplayForecasts:
+class ReplayForecasts(TableReader):
     """Plays the forecasts in a CSV or Excel file, with the outcomes in the column `target`.
 
     It reads the file as `arena forecast` does, and the game takes its size from it.
@@ -22,14 +20,6 @@ class ReplayForecasts:
     loss: Any
     outcome_range: tuple[float, float] | None
     target: str | None = None
-    time: str | None = None
-    ignore: tuple[str, ...] = ()
-    decimal: str | None = None
-    dates: str | None = None
-    order: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    notes: tuple[str, ...] = attrs.field(init=False)
     expert_names: tuple[str, ...] = attrs.field(init=False)
     forecasts: np.ndarray = attrs.field(init=False)
     outcomes: np.ndarray = attrs.field(init=False)
@@ -39,9 +29,9 @@ class ReplayForecasts:
         needs_outcome = getattr(self.loss, "needs_outcome", True)
         if needs_outcome and self.target is None:
             raise ValueError("name the column of outcomes, as in target='y'")
-        table = read_once(self.file, **{name: getattr(self, name) for name in _READING})
-        rounds = table.as_forecasts(self.loss)
-        self.notes, self.expert_names, self.forecasts = table.notes, rounds.names, rounds.forecasts
+        self.read(self.file, self.target)
+        table, rounds = self.table, self.table.as_forecasts(self.loss)
+        self.expert_names, self.forecasts = rounds.names, rounds.forecasts
         low, high = self.outcome_range or (-math.inf, math.inf)
         self.outcomes = rounds.outcomes if needs_outcome else np.full(len(table), max(low, 0.0))
         cells = [table.values]

@@ -37,15 +37,10 @@ def _read(file: str, stamp: tuple[int, ...], **options: Any) -> Any:
     return table
 
 
-@attrs.define(eq=False)
-class Replay:
-    """Plays the losses in a CSV or Excel file, with a column for each expert and a row a round.
+@attrs.define(eq=False, kw_only=True)
+class TableReader:
+    """The parameters that settle what a file leaves in doubt."""
 
-    The game takes its size from the file. The other parameters settle what a file leaves in doubt.
-    """
-
-    file: str
-    loss_range: tuple[float, float] | None
     time: str | None = None
     columns: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()
@@ -55,12 +50,30 @@ class Replay:
     sheet: str | None = None
     encoding: str | None = None
     table: Any = attrs.field(init=False)
+
+    def read(self, file: str, target: str | None = None) -> None:
+        options = ("time", "ignore", "decimal", "dates", "order", "sheet", "encoding")
+        settled = {name: getattr(self, name) for name in options}
+        self.table = read_once(file, target=target, experts=self.columns, **settled)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes
+
+
+@attrs.define(eq=False)
+class Replay(TableReader):
+    """Plays the losses in a CSV or Excel file, with a column for each expert and a row a round.
+
+    The game takes its size from the file. The other parameters settle what a file leaves in doubt.
+    """
+
+    file: str
+    loss_range: tuple[float, float] | None
     dealt: int = attrs.field(init=False, default=0)
 
     def __attrs_post_init__(self) -> None:
-        options = ("time", "ignore", "decimal", "dates", "order", "sheet", "encoding")
-        settled = {name: getattr(self, name) for name in options}
-        self.table = read_once(self.file, experts=self.columns, **settled)
+        self.read(self.file)
         losses, (low, high) = self.table.values, self.loss_range or (-1e150, 1e150)
         if not (low <= losses.min() and losses.max() <= high):
             row, expert = np.argwhere(~((losses >= low) & (losses <= high)))[0]
@@ -80,10 +93,6 @@ class Replay:
     @property
     def expert_names(self) -> tuple[str, ...]:
         return self.table.names
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.table.notes
 
     def deal(self, count: int) -> np.ndarray:
         self.dealt += count
