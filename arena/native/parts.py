@@ -18,6 +18,10 @@ def is_library(module: str | None) -> bool:
     return str(module).partition(".")[0] in _LIBRARIES
 
 
+def is_installed(file: str | None) -> bool:
+    return "site-packages" in (file or "") or "dist-packages" in (file or "")
+
+
 def parts_of(value: Any) -> list[Any]:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return [value.dtype.str, value.shape, value.tobytes()]

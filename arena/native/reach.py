@@ -16,7 +16,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from arena.native.parts import is_behaviour, is_library, parts_of
+from arena.native.parts import is_behaviour, is_installed, is_library, parts_of
 
 _CONSTANTS = (type(None), bool, int, float, complex, str, bytes, range, np.generic, PurePath)
 
@@ -142,7 +142,7 @@ class Reach:
         if self._own_packages is None or not package or package.__name__ in self._own_packages:
             return ""
         about = vars(package)
-        return str(about.get("__version__", "")) * _is_installed(about.get("__file__"))
+        return str(about.get("__version__", "")) * is_installed(about.get("__file__"))
 
     def _visit_function(self, function: FunctionType) -> None:
         code, names = function.__code__, names_in(function)
@@ -175,14 +175,10 @@ class Reach:
                 self._follow(space, name)
 
 
-def _is_installed(file: str | None) -> bool:
-    return "site-packages" in (file or "") or "dist-packages" in (file or "")
-
-
 def _is_users(value: Any) -> bool:
     if not isinstance(value, ModuleType) or is_library(value.__name__):
         return False
-    return value.__name__.partition(".")[0] != "arena" and not _is_installed(
+    return value.__name__.partition(".")[0] != "arena" and not is_installed(
         vars(value).get("__file__")
     )
 
@@ -196,7 +192,7 @@ def _imported_inside(code: CodeType) -> Iterator[ModuleType]:
         name = package if step.opname == "IMPORT_NAME" else f"{package}.{step.argval}"
         with contextlib.suppress(Exception):  # the player will meet that error itself
             spec = None if is_library(name) else importlib.util.find_spec(name.partition(".")[0])
-            if spec and spec.name != "arena" and not _is_installed(spec.origin):
+            if spec and spec.name != "arena" and not is_installed(spec.origin):
                 importlib.import_module(name)
                 yield from (sys.modules[name], sys.modules[spec.name])
 

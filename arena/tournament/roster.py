@@ -18,6 +18,7 @@ from arena.errors import BadInput, Forfeit
 from arena.game.match import Match
 from arena.game.play import make_setting
 from arena.game.setting import Setting
+from arena.native.parts import is_installed
 from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.wording import describe_error
@@ -110,7 +111,7 @@ def _is_local(module: Any, skipped: set[str]) -> bool:
     if module.__name__.startswith("arena_plugin_"):  # a plugin file, wherever it lies
         return module.__name__ not in skipped
     file = vars(module).get("__file__") or ""
-    is_library = file.startswith(_library_folders()) or "site-packages" in file
+    is_library = file.startswith(_library_folders()) or is_installed(file)
     return file.endswith(".py") and not is_library and module.__name__.split(".")[0] not in skipped
 
 
