@@ -13,18 +13,22 @@ import attrs
 import numpy as np
 
 from arena.game.engine.options import Options
+from arena.game.engine.rules import LearnerLink
 from arena.game.match import Match
 from arena.game.roles import ENGINE, LEARNER
-from arena.native.objects import NativeObject
-from arena.native.vectors import Vector, assign, dot, least, total
-from arena.testing.branching import BranchingLearner, branching_learner
+from arena.native.emitting.listing import TURNS
+from arena.native.linked import caller
+from arena.native.survey import Survey
+from arena.native.traced import BoundProgram
+from arena.native.vectors import Vector
+from arena.testing.branching import States, branching_learner
 from arena.testing.tactics import fixed_plan
 from arena.testing.targeting import SPARE_TARGET, aim, targeted_tactics
 from arena.testing.timer import Timer
 
 _FEWEST_CELLS = 10
-_MOST_WORDS = 2**23  # in the saved states, and as many again in the trail
-_STEPS_PER_CALL = 20_000
+_MOST_IN_TRAIL = 2**22  # cells, over all the rounds
+_KEYS = 2**18  # cells whose keys differ by so much count as one
 _SCALES = 40  # how many sizes of small losses there are, each 2^(1/4) times the next
 _TINY = 1e-300
 
@@ -53,137 +57,161 @@ class Swept(NamedTuple):
 
 
 @attrs.define(eq=False, kw_only=True)
-class _Sweep:
-    """It runs natively. The states of even and of odd rounds fill one half of the slots each."""
+class _Stepper:
+    """Plays one round from each of many states. It is traced, and a method is called row by row."""
 
-    learner: BranchingLearner
+    learner: LearnerLink
+    states: States
+    slots: np.ndarray
+    weights: Vector
+    losses: Vector
+    standing: Vector  # the regret against the target, and its lead
     turn: np.ndarray
-    opening: np.ndarray  # the losses of the first rounds
-    target: int
-    tactics: int
+    rounds: int
+    target: float
     tilt: float
     widest_lead: float  # states beyond it are dropped; infinite if cells ignore the leads
-    small_rounds: int
-    wanted: int  # cells
-    regrets: Vector  # by slot
-    leads: Vector
-    scores: Vector  # by cell of the round being played
-    keys: np.ndarray
-    table: np.ndarray  # a hash table, from a key to its cell
-    trail: np.ndarray  # for each round and cell, the step that led there
-    played: int = 0
-    cells: int = 1
-    new_cells: int = 0
-    step: int = 0  # the latest: its parent's cell, its scale and its tactic, in one number
-    steps: int = 0
-    cell_size: float = 0.1
+    rounding: Vector  # the size of a cell, and how far its edges are shifted
+    opening: np.ndarray  # the losses of the first rounds
+    first_slot: np.ndarray  # one number: where the state after the first step is saved
+    # These have a row for each step.
+    parents: Vector  # the slot that it starts from
+    moves: np.ndarray  # its tactic, and the size of its losses
+    keys: Vector
+    scores: Vector
+    cashed_in: Vector  # the regret, if one more round charged all the rivals
 
-    def start(self) -> None:
-        self.turn[0] = LEARNER
-        self.learner.moves.predict()
-        for row in range(len(self.opening)):
-            assign(self.learner.losses, self.opening[row])
-            self.move_learner()
-        self.learner.save(0)
+    def begin(self, row: int) -> None:
+        self.learner.predict()
+        self.states.save()
 
-    def run(self) -> None:
-        """Play some more rounds."""
-        self.turn[0] = LEARNER
-        last_step = self.steps + _STEPS_PER_CALL // self.learner.cost
-        while self.played < len(self.trail) and self.steps <= last_step:
-            self.new_cells = 0
-            for place in range(len(self.table)):
-                self.table[place] = -1
-            for parent in range(self.cells):
-                for tactic in range(self.tactics):
-                    self.try_step(parent, 0, tactic)
-                if len(self.opening) + self.played < self.small_rounds:
-                    for tactic in range(2):
-                        self.try_step(parent, 1 + self.steps * 17 % (_SCALES - 1), tactic)
-            self.cells, self.played = self.new_cells, self.played + 1
-            growth = (self.cells / self.wanted) ** 0.15
-            self.cell_size = min(max(growth * self.cell_size, 1e-3), 100.0)
+    def follow_opening(self, row: int) -> None:
+        self.losses[:] = self.opening[row]
+        self.move_learner()
+
+    def step(self, row: int) -> None:
+        self.slots[0], self.slots[1] = self.parents[row], self.first_slot[0] + row
+        self.states.load()
+        tactic, size = self.moves[row]
+        self.losses[:] = size * aim(int(tactic), self.target, self.weights)
+        own, rivals = self.own_and_rivals(self.losses)
+        self.standing[0] += self.weights @ self.losses - own
+        self.standing[1] += rivals / (len(self.losses) - 1) - own
+        self.move_learner()
+        self.judge(row)
 
     def move_learner(self) -> None:
-        self.steps += 1
-        self.turn[1] = 1 + self.steps % len(self.trail)  # the time limit needs to see progress
-        self.learner.moves.update()
-        self.learner.moves.predict()
-        if not (abs(total(self.learner.weights) - 1) < 1e-6 and least(self.learner.weights) >= 0):
+        self.turn[1] = 1 + self.turn[1] % self.rounds  # the time limit needs to see progress
+        self.learner.update()
+        self.learner.predict()
+        self.states.save()
+        self.check_weights()
+
+    def check_weights(self) -> None:
+        if not (abs(self.weights.sum() - 1) < 1e-6) & (self.weights.min() >= 0):
             raise ValueError("illegal weights")
 
-    def try_step(self, parent: int, scale: int, tactic: int) -> None:
-        slot = self.played % 2 * len(self.keys) + parent
-        weights, losses = self.learner.weights, self.learner.losses
-        self.step = (parent * _SCALES + scale) * self.tactics + tactic
-        self.learner.load(slot)
-        aim(SPARE_TARGET + tactic, self.target, weights, losses)
-        if scale:
-            losses *= _size_of(scale)
-        own, rivals = losses[self.target], len(losses) - 1
-        regret = self.regrets[slot] + dot(weights, losses) - own
-        lead = self.leads[slot] + (total(losses) - own) / rivals - own
-        if abs(lead) > self.widest_lead:
-            return
-        if self.played + 1 < len(self.trail):  # a learner need not have a move after the last
-            self.move_learner()
-        log_odds = self.log_odds()
-        self.keep_if_best(self.key(log_odds, lead), regret - self.tilt * log_odds, regret, lead)
-
-    def log_odds(self) -> float:
+    def own_and_rivals(self, values: Vector) -> tuple[float, float]:
         """The rivals are added up apart, since 1 less the target's weight may round to 0."""
-        weights = self.learner.weights
-        own = weights[self.target]
-        weights[self.target] = 0.0
-        rivals = total(weights)
-        weights[self.target] = own
-        return math.log((own + _TINY) / (rivals + _TINY))
+        is_target = np.arange(len(values)) == self.target
+        return np.where(is_target, values, 0.0).sum(), np.where(is_target, 0.0, values).sum()
 
-    def key(self, log_odds: float, lead: float) -> int:
-        """The cells' edges move from round to round, so that a slow drift can cross them."""
-        shift = self.played * 0.6180339887 % 1
-        by_weight = 3 * math.asinh(log_odds / 3) / self.cell_size
+    def judge(self, row: int) -> None:
+        (regret, lead), (cell_size, shift) = self.standing, self.rounding
+        own, rivals = self.own_and_rivals(self.weights)
+        log_odds = np.log((own + _TINY) / (rivals + _TINY))
+        by_weight = 3 * np.arcsinh(log_odds / 3) / cell_size
         by_lead = lead if self.widest_lead < math.inf else 0.0
-        return math.floor(by_weight + shift) + 100_003 * math.floor(by_lead + shift)
-
-    def keep_if_best(self, key: int, score: float, regret: float, lead: float) -> None:
-        mask = len(self.table) - 1
-        place = (key % 2147483647 * 1103515245 >> 16) & mask
-        while self.table[place] >= 0 and self.keys[self.table[place]] != key:
-            place = (place + 1) & mask
-        cell = self.table[place]
-        if cell < 0:
-            if self.new_cells == len(self.keys):
-                return
-            cell = self.table[place] = self.new_cells
-            self.keys[cell] = key
-            self.new_cells += 1
-        elif score <= self.scores[cell]:
-            return
-        slot = (self.played + 1) % 2 * len(self.keys) + cell
-        self.scores[cell], self.regrets[slot], self.leads[slot] = score, regret, lead
-        self.trail[self.played, cell] = self.step
-        self.learner.save(slot)
-
-    def plan(self, has_failed: bool) -> np.ndarray:
-        """The way to the most regret, or to the step that failed. Any later rounds cash in."""
-        plan = np.ones((len(self.trail), 1 + len(self.learner.weights)))
-        plan[:, 0], plan[:, 2] = SPARE_TARGET, self.target
-        if has_failed:
-            self.trail[self.played, 0] = self.step
-            rounds, cell = self.played + 1, 0
-        else:
-            first_slot = self.played % 2 * len(self.keys)
-            rounds, cell = self.played, int(self.regrets[first_slot:][: self.cells].argmax())
-        for row in reversed(range(rounds)):
-            rest, tactic = divmod(int(self.trail[row, cell]), self.tactics)
-            cell, scale = divmod(rest, _SCALES)
-            plan[row, :2] = SPARE_TARGET + tactic, _size_of(scale)
-        return plan
+        self.keys[row] = np.floor(by_weight + shift) + 2003 * np.floor(by_lead + shift)
+        is_near = abs(lead) <= self.widest_lead
+        self.scores[row] = np.where(is_near, regret - self.tilt * log_odds, -math.inf)
+        self.cashed_in[row] = regret + rivals
 
 
-def _size_of(scale: int) -> float:
-    return 0.5 ** (scale / 4)
+class _LearnerFailed(Exception):
+    """A real game will say how."""
+
+
+class _Sweep:
+    """The states of even and of odd rounds fill one half of the slots each."""
+
+    def __init__(self, stepper: _Stepper, tactics: range, small_rounds: int, cells: int) -> None:
+        self._stepper, self._wanted, self._small_rounds = stepper, cells, small_rounds
+        self._usual_moves = np.array([(tactic, 1.0) for tactic in tactics])
+        self._best, self._owners = np.empty(_KEYS), np.empty(_KEYS, np.int64)
+        self._trail: list[np.ndarray] = []  # for each round, the steps that were kept
+        self.steps = 0
+        streams = dict.fromkeys(("opening", "parents", "moves", "keys", "scores", "cashed_in"))
+        methods = ["begin", "step", *(["follow_opening"] if len(stepper.opening) else [])]
+        self._table = BoundProgram(Survey(stepper, methods, streams), {}).table
+
+    def plan(self, timer: Timer) -> np.ndarray:
+        """The way to the most regret, or to the step that failed. The later rounds cash in."""
+        stepper = self._stepper
+        plan = np.ones((stepper.rounds - len(stepper.opening), 1 + len(stepper.weights)))
+        plan[:, 0], plan[:, 2] = SPARE_TARGET, stepper.target
+        try:
+            step = self._play(len(plan) - 1, timer)
+        except _LearnerFailed:
+            step = stepper.slots[1] - stepper.first_slot[0]
+        for row in reversed(range(len(self._trail))):
+            moves = self._moves(row)
+            plan[row, :2] = moves[step % len(moves)]
+            step = self._trail[row][step // len(moves)]
+        return np.vstack([fixed_plan(stepper.opening), plan])
+
+    def _moves(self, row: int) -> np.ndarray:
+        """Those that are tried from every state. Small losses change their size with the round."""
+        if len(self._stepper.opening) + row >= self._small_rounds:
+            return self._usual_moves
+        scales = 1 + 17 * (self._wanted + 2 * row + np.arange(2)) % (_SCALES - 1)
+        return np.vstack([self._usual_moves, np.c_[self._usual_moves[:2, 0], 0.5 ** (scales / 4)]])
+
+    def _play(self, rounds: int, timer: Timer) -> int:
+        """Return the best step of the last round that it played."""
+        stepper, half = self._stepper, len(self._stepper.parents)
+        self._call("begin", 1)
+        if len(stepper.opening):
+            self._call("follow_opening", len(stepper.opening))
+        kept, cell_size, moves = np.zeros(1, np.int64), 0.1, np.empty(0)
+        for row in range(rounds):
+            if row % 16 == 0 and timer.is_up:
+                break
+            earlier, moves = moves, self._moves(row)
+            if moves is not earlier:
+                stepper.moves[:] = np.resize(moves, stepper.moves.shape)
+            self._trail.append(kept)
+            count = len(kept) * len(moves)
+            stepper.parents[:count] = (kept + row % 2 * half).repeat(len(moves))
+            stepper.first_slot[0] = (row + 1) % 2 * half
+            # The cells' edges move from round to round, so that a slow drift can cross them.
+            stepper.rounding[:] = cell_size, row * 0.6180339887 % 1
+            self._call("step", count)
+            kept = self._best_in_each_cell(count)[: 2 * self._wanted]
+            cell_size = min(max((len(kept) / self._wanted) ** 0.15 * cell_size, 1e-3), 100.0)
+        return kept[stepper.cashed_in[kept].argmax()]
+
+    def _best_in_each_cell(self, count: int) -> np.ndarray:
+        cells = self._stepper.keys[:count].astype(np.int64) & (_KEYS - 1)
+        scores = self._stepper.scores[:count]
+        self._best[cells] = -1 / _TINY
+        np.maximum.at(self._best, cells, scores)
+        (best,) = (scores == self._best[cells]).nonzero()
+        cells = cells[best]
+        self._owners[cells] = best  # one of those that tie
+        return best[self._owners[cells] == best]
+
+    def _call(self, method: str, rows: int) -> None:
+        table, turn = self._table, self._stepper.turn
+        table.words[TURNS], turn[0] = rows, LEARNER
+        self.steps += rows
+        try:
+            has_played = caller(table.code.entries[method], table.address, keeps_gil=True)()
+        except (Exception, SystemExit):
+            has_played = False
+        turn[0] = ENGINE
+        if not has_played:
+            raise _LearnerFailed
 
 
 class CellSearch:
@@ -192,8 +220,8 @@ class CellSearch:
     def __init__(self, match: Match, options: Options) -> None:
         self._match, self._options = match, options
         self._turn = np.zeros(2, np.int64) if options.turn is None else options.turn
-        self._tactics = len(targeted_tactics(match.experts))
-        self._is_possible = self._tactics > 0 and not (match.is_random or match.setting.delay)
+        self._tactics = targeted_tactics(match.experts)
+        self._is_possible = bool(self._tactics) and not (match.is_random or match.setting.delay)
 
     def sweep(
         self, opening: np.ndarray, target: int, style: Style, games: float, timer: Timer
@@ -203,55 +231,39 @@ class CellSearch:
         If the learner fails on the way, the plan leads to that, for a real game to show.
         """
         rounds = self._match.rounds - len(opening)
-        steps_a_round = games * self._match.rounds / rounds
-        if not self._is_possible or steps_a_round < _FEWEST_CELLS * self._tactics:
+        affordable = games * self._match.rounds / rounds / max(len(self._tactics), 1)
+        if not self._is_possible or affordable < _FEWEST_CELLS:
             return None
-        if (learner := branching_learner(self._match, self._options)) is None:
-            self._is_possible = False
-            return None
-        words_per_cell = max(2 * rounds, 4 * learner.words_per_slot)
-        cells = int(min(steps_a_round / self._tactics / learner.cost, _MOST_WORDS / words_per_cell))
-        if cells < _FEWEST_CELLS:
-            return None
-        sweep = self._new_sweep(learner, opening, target, style, cells)
+        standing = np.zeros(2)
         with timer.paused():  # the first one compiles
-            native = NativeObject(sweep, ["start", "run"])
-        has_failed = not self._call(native, "start")
-        while not (has_failed or sweep.played == rounds or timer.is_up):
-            has_failed = not self._call(native, "run")
-        plan = np.vstack([fixed_plan(opening), sweep.plan(has_failed)])
-        return Swept(plan, sweep.steps * learner.cost // self._match.rounds)
-
-    def _new_sweep(
-        self, learner: BranchingLearner, opening: np.ndarray, target: int, style: Style, cells: int
-    ) -> _Sweep:
-        room = 2 * cells  # their number varies from round to round
-        widest_lead = min(2 * math.sqrt(self._match.rounds), cells / 6)
-        learner.make_slots(2 * room)
-        return _Sweep(
-            learner=learner,
-            turn=self._turn,
-            opening=np.ascontiguousarray(opening),
-            target=target,
-            tactics=self._tactics,
-            wanted=cells,
-            regrets=np.zeros(2 * room),
-            leads=np.zeros(2 * room),
-            scores=np.zeros(room),
-            keys=np.zeros(room, np.int64),
-            table=np.zeros(1 << (2 * room).bit_length(), np.int64),
-            trail=np.zeros((self._match.rounds - len(opening), room), np.int64),
-            tilt=float(style.tilt),
-            widest_lead=widest_lead if style.uses_leads else math.inf,
-            small_rounds=style.small_rounds,
-        )
-
-    def _call(self, native: NativeObject, method: str) -> bool:
-        """Whether the learner came through."""
-        try:
-            return bool(native.caller(method)())
-        except (Exception, SystemExit):
-            return False
-        finally:
-            native.sync()
-            self._turn[0] = ENGINE
+            if (learner := branching_learner(self._match, self._options, standing)) is None:
+                self._is_possible = False
+                return None
+            # The number of cells varies from round to round, up to twice what is wanted.
+            steps_a_cell = 2 * (len(self._tactics) + 2)
+            room = learner.slot_count / 2 / steps_a_cell
+            cells = int(min(affordable / learner.cost, room, _MOST_IN_TRAIL / rounds))
+            if cells < _FEWEST_CELLS:
+                return None
+            steps = cells * steps_a_cell
+            widest_lead = min(2 * math.sqrt(self._match.rounds), cells / 6)
+            stepper = _Stepper(
+                learner=learner.moves,
+                states=learner.states,
+                slots=learner.slots,
+                weights=learner.weights,
+                losses=learner.losses,
+                standing=standing,
+                turn=self._turn,
+                rounds=self._match.rounds,
+                target=float(target),
+                tilt=float(style.tilt),
+                widest_lead=float(widest_lead) if style.uses_leads else math.inf,
+                rounding=np.zeros(2),
+                opening=np.ascontiguousarray(opening),
+                first_slot=np.zeros(1, np.int64),
+                moves=np.zeros((steps, 2)),
+                **{name: np.zeros(steps) for name in ("parents", "keys", "scores", "cashed_in")},
+            )
+            sweep = _Sweep(stepper, self._tactics, style.small_rounds, cells)
+        return Swept(sweep.plan(timer), sweep.steps * learner.cost // self._match.rounds)

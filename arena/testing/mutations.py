@@ -170,5 +170,5 @@ class Mutator:
     def _squeeze(self, plan: np.ndarray, losses: np.ndarray) -> None:
         """Pull losses toward 0 or 1: small gaps are what a bandit learner finds hard."""
         rows = self._frozen(plan, losses, self.rng.choice((self._block(), slice(None))))
-        end, share = self.rng.choice((0, 1)), self.rng.choice((0.25, 0.5, 0.75, 0.875))
+        end, share = self.rng.choice((0, 1)), self.rng.choice((0, 0.25, 0.5, 0.75, 0.875))
         rows[...] = end + share * (rows - end)

@@ -6,9 +6,10 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from arena.native.marks import compiled, vectorised
-from arena.native.vectors import Vector, assign, largest, least, per_expert, total
-from arena.testing.targeting import SPARE_TARGET, aim, mass_above
+from arena.native.marks import compiled
+from arena.native.roots import repeat_until
+from arena.native.vectors import Vector, per_expert
+from arena.testing.targeting import SPARE_TARGET, aim, first_of, heavy_half
 
 FIXED, SPLIT, HIT_HEAVIEST, GREEDY, SPARE_LIGHTEST, SPARE_LEADER = range(6)
 HIT_LEADERS, SPLIT_LEADERS, SPLIT_CLOSE = range(6, 9)
@@ -23,71 +24,60 @@ TACTICS = {
     "split-close": SPLIT_CLOSE,  # and charge all who are more than one loss behind
 }
 _TIE = 1e-12
+_MOST_BISECTIONS = 12
+_Ends = tuple[float, float, float]  # of a bisection, and the number of its step
 
 
-@vectorised
-def _spare_least(behind: Vector, patience: float, weights: Vector, out: Vector) -> int:
-    """Charge everyone, and return who has the least `patience × behind + weight`."""
+def _all_but_least(behind: Vector, patience: float, weights: Vector) -> np.ndarray:
+    """All but the one with the least `patience × behind + weight`, and in a tie the lightest."""
     scores = patience * behind + weights
     tied = np.where(scores <= scores.min() + _TIE, weights, np.inf)
-    spared = (tied <= tied.min() + _TIE).argmax()
-    out[:] = 1.0
-    return spared
+    return ~first_of(tied <= tied.min() + _TIE)
 
 
-@vectorised
-def _hit_heaviest(weights: Vector, out: Vector) -> int:
-    out[:] = 0.0
-    return (weights >= weights.max()).argmax()
+def _leaders(behind: Vector) -> np.ndarray:
+    is_early = np.arange(len(behind)) < len(behind) / 2
+    return (behind <= _TIE) & (is_early | (behind.max() > _TIE))
 
 
-@vectorised
-def _hit_leaders(behind: Vector, out: Vector) -> None:
-    early = np.arange(len(behind), like=behind) < len(behind) / 2
-    out[:] = (behind <= _TIE) & (early | (behind.max() > _TIE))
+def _narrow(ends: _Ends, weights: Vector) -> tuple[bool, _Ends]:
+    """Bisect for the weighted median, since a trace cannot sort. Each end is someone's weight."""
+    low, high, steps = ends
+    is_above = weights > (low + high) / 2
+    if np.where(is_above, weights, 0.0).sum() > weights.sum() / 2:
+        low = np.where(is_above, weights, np.inf).min()
+    else:
+        high = np.where(is_above, 0.0, weights).max()
+    return (high <= 1.001 * low) | (steps >= _MOST_BISECTIONS), (low, high, steps + 1)
 
 
-@vectorised
-def _keep_close(weights: Vector, behind: Vector, depth: float, out: Vector) -> None:
-    out[:] = np.where(behind <= depth, weights, 0.0)
+def _split(weights: Vector, is_behind: np.ndarray) -> np.ndarray:
+    """Those who are behind, and the heavy half of the others."""
+    close = np.where(is_behind, 0.0, weights)
+    low, high, _ = repeat_until(_narrow, (close.min(), close.max(), 1.0), close)
+    return is_behind | heavy_half(close, low, high)
 
 
-@vectorised
+def _charged(tactic: int, weights: Vector, behind: Vector) -> np.ndarray:
+    if tactic == HIT_HEAVIEST:
+        return first_of(weights >= weights.max())
+    if tactic == HIT_LEADERS:
+        return _leaders(behind)
+    if (tactic >= GREEDY) & (tactic <= SPARE_LEADER):
+        patience = np.where(tactic == SPARE_LEADER, 1e9, float(tactic == GREEDY))
+        return _all_but_least(behind, float(patience), weights)
+    depth = np.where(tactic == SPLIT, math.inf, float(tactic == SPLIT_CLOSE))
+    return _split(weights, behind > depth)
+
+
+def react(tactic: int, weights: Vector, behind: Vector) -> Vector:
+    """One round's losses. `behind` is each expert's total less the leader's."""
+    return np.where(_charged(tactic, weights, behind), 1.0, 0.0)
+
+
 def _fall_behind(behind: Vector, losses: Vector) -> None:
     behind += losses
     behind -= behind.min()
-
-
-def _split(weights: Vector, behind: Vector, depth: float, out: Vector) -> None:
-    _keep_close(weights, behind, depth, out)
-    half, low, high = total(out) / 2, least(out), largest(out)
-    for _ in range(12):  # bisect for the weighted median, since a sort would allocate
-        middle = (low + high) / 2
-        if mass_above(out, middle) > half:
-            low = middle
-        else:
-            high = middle
-    mass = mass_above(out, high)
-    for i in range(len(out)):
-        weight = out[i]
-        fills = low <= weight <= high and mass + weight / 2 < half + _TIE
-        if fills:
-            mass += weight
-        out[i] = 1.0 if fills or weight > high or behind[i] > depth else 0.0
-
-
-def react(tactic: int, weights: Vector, behind: Vector, out: Vector) -> None:
-    """Fill `out` with one round's losses. `behind` is each expert's total less the leader's."""
-    if tactic == HIT_HEAVIEST:
-        out[_hit_heaviest(weights, out)] = 1.0
-    elif tactic == HIT_LEADERS:
-        _hit_leaders(behind, out)
-    elif GREEDY <= tactic <= SPARE_LEADER:
-        patience = 1.0 if tactic == GREEDY else 0.0 if tactic == SPARE_LIGHTEST else 1e9
-        out[_spare_least(behind, patience, weights, out)] = 0.0
-    else:
-        depth = 0.0 if tactic == SPLIT_LEADERS else 1.0 if tactic == SPLIT_CLOSE else math.inf
-        _split(weights, behind, depth, out)
 
 
 def fixed_plan(losses: np.ndarray) -> np.ndarray:
@@ -108,21 +98,20 @@ class Attacker:
     plan: np.ndarray
     played: int = attrs.field(init=False, default=0)
     behind: Vector = per_expert()
-    losses: Vector = per_expert()
 
     def choose(self, weights: Vector) -> Vector:
-        row = self.plan[self.played]
-        if row[0] == FIXED:
-            assign(self.losses, row[1:])
-        else:
-            if row[0] >= SPARE_TARGET:
-                aim(int(row[0]), int(row[2]), weights, self.losses)
-            else:
-                react(int(row[0]), weights, self.behind, self.losses)
-            self.losses *= row[1]
-        _fall_behind(self.behind, self.losses)
+        losses = self._losses(self.plan[self.played], weights)
+        _fall_behind(self.behind, losses)
         self.played += 1
-        return self.losses
+        return losses
+
+    def _losses(self, row: Vector, weights: Vector) -> Vector:
+        tactic = int(row[0])
+        if tactic == FIXED:
+            return row[1:].copy()
+        if self.experts > 1 and tactic >= SPARE_TARGET:
+            return row[1] * aim(tactic, row[2], weights)
+        return row[1] * react(tactic, weights, self.behind)
 
 
 @attrs.define(eq=False)
@@ -136,14 +125,13 @@ class Reactive:
     stint: int = 1
     played: int = attrs.field(init=False, default=0)
     behind: Vector = per_expert()
-    losses: Vector = per_expert()
 
     def choose(self, weights: Vector) -> Vector:
         name = self.tactics[self.played // self.stint % len(self.tactics)]
-        react(TACTICS[name], weights, self.behind, self.losses)
-        _fall_behind(self.behind, self.losses)
+        losses = react(TACTICS[name], weights, self.behind)
+        _fall_behind(self.behind, losses)
         self.played += 1
-        return self.losses
+        return losses
 
 
 @attrs.define(eq=False)

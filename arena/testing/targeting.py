@@ -1,7 +1,8 @@
 """Tactics that play for regret against one expert, the target. The others are its rivals."""
 
-from arena.native.marks import vectorised
-from arena.native.vectors import Vector, assign, dot, total
+import numpy as np
+
+from arena.native.vectors import Vector
 
 # Their codes follow those of `tactics`. In each pair, the second gives the opposite losses.
 SPARE_TARGET, HIT_TARGET, HIT_HEAVY_RIVALS, SPARE_HEAVY_RIVALS = range(9, 13)
@@ -13,49 +14,33 @@ def targeted_tactics(experts: int) -> range:
     return range(SPARE_TARGET, {1: SPARE_TARGET, 2: HIT_HEAVY_RIVALS}.get(experts, 17))
 
 
-@vectorised
-def mass_above(weights: Vector, level: float) -> float:
-    return (weights * (weights > level)).sum()
+def first_of(is_chosen: np.ndarray) -> np.ndarray:
+    """The same mask, with only its first expert left."""
+    places = np.arange(len(is_chosen), dtype=float)
+    return places == np.where(is_chosen, places, np.inf).min()
 
 
-@vectorised
-def _first_largest(values: Vector) -> int:
-    return (values >= values.max()).argmax()
+def heavy_half(weights: Vector, low: float, high: float) -> np.ndarray:
+    """Those above `high`, and then in order those from `low` up that bring them nearer to half."""
+    missing = weights.sum() / 2 - np.where(weights > high, weights, 0.0).sum()
+    may_fill = (low <= weights) & (weights <= high)
+    filled = np.where(may_fill, weights, 0.0).cumsum()
+    return (weights > high) | (may_fill & (filled - weights / 2 < missing + 1e-12))
 
 
-@vectorised
-def _flip(losses: Vector) -> None:
-    losses[:] = 1 - losses
+def _charged_rivals(tactic: int, is_rival: np.ndarray, weights: Vector) -> np.ndarray:
+    if len(weights) == 2 or tactic <= HIT_TARGET:
+        return is_rival
+    theirs = np.where(is_rival, weights, 0.0)
+    if tactic >= HIT_HEAVIEST_RIVAL:
+        return is_rival & first_of(theirs >= theirs.max())
+    typical = (1 + 1e-9) * (theirs @ theirs) / (theirs.sum() + 1e-300)
+    is_heavy = heavy_half(theirs, 1e-300, typical)
+    return is_rival & (is_heavy ^ (tactic >= HIT_LIGHT_RIVALS))
 
 
-def _charge_heavy_half(weights: Vector) -> None:
-    """Replace weights by losses: 1 above a typical weight, and for others until half is charged."""
-    mass = total(weights)
-    typical = (1 + 1e-9) * dot(weights, weights) / mass if mass > 0 else 0.0
-    missing = mass / 2 - mass_above(weights, typical)
-    for expert in range(len(weights)):
-        weight = weights[expert]
-        fills = 0 < weight <= typical and weight < 2 * missing
-        if fills:
-            missing -= weight
-        weights[expert] = 1.0 if fills or weight > typical else 0.0
-
-
-def aim(tactic: int, target: int, weights: Vector, out: Vector) -> None:
-    """Fill `out` with one round's losses."""
-    if tactic <= HIT_TARGET:
-        assign(out, 1.0)
-    else:
-        assign(out, weights)
-        out[target] = 0.0
-        if tactic >= HIT_HEAVIEST_RIVAL:
-            heaviest = _first_largest(out)
-            assign(out, 0.0)
-            out[heaviest] = 1.0
-        else:
-            _charge_heavy_half(out)
-            if tactic >= HIT_LIGHT_RIVALS:
-                _flip(out)
-    out[target] = 0.0
-    if (tactic - SPARE_TARGET) % 2:
-        _flip(out)
+def aim(tactic: int, target: float, weights: Vector) -> Vector:
+    """One round's losses."""
+    is_charged = _charged_rivals(tactic, np.arange(len(weights)) != target, weights)
+    is_opposite = (tactic - SPARE_TARGET) % 2 == 1
+    return np.where(is_charged ^ is_opposite, 1.0, 0.0)

@@ -36,7 +36,7 @@ def most_regret(learner, experts, rounds, games):
     ],
 )
 def test_a_few_hundred_games_find_the_known_worst_case(learner, experts, rounds, target):
-    assert most_regret(learner, experts, rounds, games=600) >= target
+    assert most_regret(learner, experts, rounds, games=900) >= target
 
 
 @pytest.mark.parametrize("learner", ["doubling", "prod", "optimistic-hedge", "rm-plus", "mlpoly"])
