@@ -14,7 +14,7 @@ import scipy.stats
 import arena
 from arena.game.comparators import ComparatorTitle
 from arena.report.leaderboards import FORMATS
-from arena.tournament.ranking.intervals import half_width
+from arena.tournament.ranking.intervals import half_width, student_quantile
 from arena.tournament.ranking.leaderboard import rank
 from arena.tournament.store.records import Cell, GameRecord
 
@@ -51,6 +51,13 @@ def test_the_worst_score_decides_and_negative_regret_counts():
     assert (result[1].worst_adversary, result[1].bound_used) == ("y", 0.75)
     assert ranks(result.adversaries) == {"y": 1, "x": 2}
     assert result.adversaries[1].least == pytest.approx(-2 / UNIT)
+
+
+@pytest.mark.parametrize("samples", [2, 3, 5, 20, 1000, 2_000_000])
+def test_students_quantile_is_scipys(samples):
+    risks = np.array([0.25, 0.05, 1e-3, 1e-12])
+    ours = [student_quantile(samples, risk) for risk in risks]
+    np.testing.assert_allclose(ours, scipy.stats.t.isf(risks / 2, samples - 1), 1e-12)
 
 
 def test_noise_shares_a_rank_and_a_steady_margin_does_not():

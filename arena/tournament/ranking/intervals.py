@@ -1,15 +1,31 @@
 """Student's intervals."""
 
+import functools
 import math
 
 import numpy as np
 
 
+@functools.cache
 def student_quantile(samples: int, risk: float) -> float:
-    """Two-sided."""
-    from scipy.special import stdtrit  # slow to import, and many boards have nothing random
+    """Two-sided, for a risk of at most 1/4. SciPy's takes longer to import than a run to rank.
 
-    return -float(stdtrit(samples - 1, risk / 2))
+    With ν degrees of freedom, z = ν/2 · ln(1 + t²/ν) has a density in proportion to
+    exp(−z) / √(1 − exp(−2z/ν)). Newton's method finds the z whose tail has the chance `risk`.
+    """
+    freedom = samples - 1
+    offsets = np.exp(np.arange(-80, 4, 0.2))  # on this scale the trapezoid rule is all but exact
+
+    def density(z: float | np.ndarray) -> np.ndarray:
+        return np.exp(-z) / np.sqrt(-np.expm1(-2 * z / freedom))
+
+    def tail(z: float) -> float:
+        return 0.2 * float(density(z + offsets) @ offsets)
+
+    z, wanted = -math.log(risk), risk * tail(0)
+    for _ in range(6):
+        z += math.log(tail(z) / wanted) * tail(z) / float(density(z))
+    return math.sqrt(freedom * math.expm1(2 * z / freedom))
 
 
 def margins(samples: np.ndarray) -> np.ndarray:
