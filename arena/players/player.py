@@ -70,8 +70,12 @@ def parameters_of(cls: type, kind: str) -> dict[str, inspect.Parameter]:
 
 def stream(seed: int, *names: object) -> np.random.Generator:
     """Random numbers that depend on the seed and these names alone."""
-    key = [zlib.crc32(str(name).encode()) for name in names]
+    key = spawn_key(names)
     return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
+
+
+def spawn_key(names: tuple[object, ...]) -> tuple[int, ...]:
+    return tuple(zlib.crc32(str(name).encode()) for name in names)
 
 
 @attrs.frozen(eq=False)
@@ -148,6 +152,9 @@ class Player:
         facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
         return Dependencies.of(self.cls, members, facts, deep=False).digest[:24]
 
+    def stream_names(self, experts: object, role: str = "") -> tuple[object, ...]:
+        return role or self.kind, self.cls.__name__, experts
+
     def build(self, seed: int = 0, role: str = "", **fixtures: object) -> Any:
         """A fresh instance. A fixture that is None keeps its default, if it has one.
 
@@ -161,12 +168,10 @@ class Player:
                 )
         for name in fixtures_of(self.cls, self.kind):
             parameter = constructor_parameters(self.cls)[name]
-            if name == "rng":
-                arguments[name] = stream(
-                    seed, role or self.kind, self.cls.__name__, fixtures["experts"]
-                )
-            elif fixtures.get(name) is not None:
+            if fixtures.get(name) is not None:
                 arguments[name] = fixtures[name]
+            elif name == "rng":
+                arguments[name] = stream(seed, *self.stream_names(fixtures["experts"], role))
             elif parameter.default is parameter.empty:
                 if name in ("rounds", "loss"):
                     needs = "to know the number of rounds" if name == "rounds" else "a loss"

@@ -1,9 +1,14 @@
 """Who shares random numbers with whom."""
 
+import copy
+import zlib
+
 import numpy as np
+import pytest
 
 import arena
 from arena.players.registry import Registry
+from arena.players.streams import Streams
 
 
 class Dice:
@@ -59,3 +64,19 @@ def test_no_two_copies_of_a_learner_draw_alike():
             return self.learner().predict()
 
     assert len(set(arena.play(Dice, Seer, rounds=9).losses[:, 0])) == 9
+
+
+@pytest.mark.parametrize("names", [(), ("draws", 2), ("adversary", "Bernoulli", 10)])
+def test_many_seeds_at_once_have_numpys_own_streams(names):
+    edges = np.array([0, 1, 2**32 - 1, 2**32, 2**63, 2**64 - 1], np.uint64)
+    seeds = np.append(edges, np.random.default_rng(0).integers(2**64, size=200, dtype=np.uint64))
+    key, streams = [zlib.crc32(str(name).encode()) for name in names], Streams(seeds, *names)
+    for seed, row, ours in zip(seeds.tolist(), streams.states, streams.generators(), strict=True):
+        numpys = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+        state = numpys.bit_generator.state
+        assert row.tolist() == [h for n in state["state"].values() for h in divmod(n, 2**64)]
+        assert ours.bit_generator.state == state
+    for _ in range(2):
+        assert ours.spawn(2)[1].random() == numpys.spawn(2)[1].random()
+        assert repr(ours.bit_generator.seed_seq.pool) == repr(numpys.bit_generator.seed_seq.pool)
+        ours, numpys = copy.deepcopy((ours, numpys))
