@@ -25,6 +25,14 @@ Record = dict[str, Any]  # columns of a history: arrays with a row for each roun
 SUMMARY_COLUMNS: Parts = {"paid": (), "regrets": ()}
 
 
+class LoopWithQueue(NativeObject):
+    """The loop as numba compiles it, for any game that a `PromptLoop` cannot play."""
+
+    @functools.cached_property
+    def run(self) -> Callable[[], int]:
+        return self.caller("run")
+
+
 class Game(Wiring):
     """A learner that goes on from an earlier game brings that game's `feeder`.
 
@@ -87,13 +95,13 @@ class Game(Wiring):
         return self.rules.can_be_traced() and not may_wait
 
     @functools.cached_property
-    def native(self) -> NativeObject | PromptLoop:
+    def native(self) -> LoopWithQueue | PromptLoop:
         return PromptLoop(self.loop, self.links) if self.is_prompt else self.loop_with_queue
 
     @functools.cached_property
-    def loop_with_queue(self) -> NativeObject:
-        """As numba compiles it, which every game of forecasts uses."""
-        return NativeObject(self.loop, self._entries)
+    def loop_with_queue(self) -> LoopWithQueue:
+        """Every game of forecasts uses it."""
+        return LoopWithQueue(self.loop, self._entries)
 
     def columns(self, full: bool) -> Parts:
         if not full:
@@ -179,11 +187,7 @@ class Game(Wiring):
             self.native.point(self.queue, name, getattr(self.queue, name))
 
     def run(self) -> None:
-        self.call(self._run)
-
-    @functools.cached_property
-    def _run(self) -> Callable[[], int]:
-        return self.native.caller("run")
+        self.call(self.native.run)
 
     def call(self, entry: Callable[[], int]) -> None:
         """Call a method of the native loop, and turn its failure into a verdict."""

@@ -13,6 +13,7 @@ from arena.native.linked import caller
 from arena.native.programs import Code
 from arena.native.survey import Survey
 from arena.native.tracing.graph import NUMPY_TYPES
+from arena.native.vectors import CACHE_LINE, aligned
 
 
 class Member(NamedTuple):
@@ -33,7 +34,7 @@ class Lockstep:
         spares, last = range(-len(members) % self._lanes), members[-1]
         self._members = [*members, *(Member(last.survey, copy.deepcopy(last[1])) for _ in spares)]
         self._words = np.zeros((len(self._members) // self._lanes, listing.length), np.int64)
-        self._scratch = table.aligned(code.scratch_size)
+        self._scratch = aligned(code.scratch_size)
         self._words[:, table.CONSTANTS] = address_of(listing.data)
         self._words[:, table.SCRATCH] = address_of(self._scratch)
         self._copies: dict[int, np.ndarray] = {}  # by place; the axes are pack, element and lane
@@ -50,15 +51,15 @@ class Lockstep:
                 self._copies[place] = self._copy(place, NUMPY_TYPES[listing.loads[place].dtype])
                 self._words[:, entry] = row_addresses(self._copies[place])
         (entry,) = (code.entries[method] for method in listing.program.methods)
-        tables = row_addresses(self._words).tolist()
-        self._packs = [caller(entry, address, keeps_gil=False) for address in tables]
+        self._words[:-1, table.NEXT] = row_addresses(self._words)[1:]
+        self._run = caller(entry, address_of(self._words), keeps_gil=False)
 
     def _copy(self, place: int, dtype: type) -> np.ndarray:
         members, packs = self._members[:1] if self._are_alike else self._members, len(self._words)
         given = [member.survey.fields[place].value for member in members]
         values: np.ndarray = np.array(given, dtype)
         size, width = values[0].size, values[0].nbytes * self._lanes
-        room = table.aligned(packs * (width + -width % table.ALIGNMENT)).reshape(packs, -1)
+        room = aligned(packs * (width + -width % CACHE_LINE)).reshape(packs, -1)
         copies: np.ndarray = room[:, :width].view(dtype).reshape(packs, size, self._lanes)
         lanes = 1 if self._are_alike else self._lanes
         copies[:] = values.reshape(len(members) // lanes, lanes, size).transpose(0, 2, 1)
@@ -68,11 +69,21 @@ class Lockstep:
         self._words[:, entry : entry + self._lanes] = np.reshape(addresses, (-1, self._lanes))
 
     def run(self, turns: int, streams: Mapping[str, np.ndarray]) -> bool:
-        """Whether all went well. A stream has the address of a contiguous table for each member."""
-        for name, entry in self._streams.items():
-            self._point(entry, streams[name].take(np.arange(len(self._members)), mode="clip"))
+        """Whether all went well. A stream has the address of a contiguous table for each member.
+
+        Those that are not given stay where they were.
+        """
+        for name in self._streams.keys() & streams.keys():
+            rows = streams[name].take(np.arange(len(self._members)), mode="clip")
+            self._point(self._streams[name], rows)
         self._words[:, table.TURNS] = turns
-        return all(pack() for pack in self._packs)
+        return bool(self._run())
+
+    def set_stretches(self, ends: np.ndarray, points: int) -> None:
+        """Those of the next run, for code with a `Summary`."""
+        self._ends = np.ascontiguousarray(ends, np.int64)
+        columns = [table.ENDS, table.STRETCHES, table.POINTS]
+        self._words[:, columns] = address_of(self._ends), len(ends), points
 
     def value(self, member: int, place: int) -> np.ndarray:
         """A field's elements as they are now, if the code keeps that field up to date."""

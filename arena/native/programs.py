@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.native import cache
 from arena.native.addresses import have_overlap
-from arena.native.emitting.listing import Listing
+from arena.native.emitting.listing import Listing, Summary
 from arena.native.marks import Untraceable
 from arena.native.object_code import ObjectCode
 from arena.native.survey import ARRAY, STREAM, Survey
@@ -33,22 +33,28 @@ class Variants:
         self._program = program
         self._kinds = [(f.kind, getattr(f.value, "itemsize", 0) == 1) for f in surveyed.fields]
         self.listing = Listing(program, self._kinds, 1)
-        self._in_lanes: dict[tuple[int, frozenset[int]], Code] = {}
+        self._streams = {f.name: at for at, f in enumerate(surveyed.fields) if f.kind == STREAM}
+        self._in_lanes: dict[Hashable, Code] = {}
 
     @functools.cached_property
     def code(self) -> Code:
         return _code_of(self.listing)
 
-    def in_lanes(self, games: int, kept: frozenset[int]) -> Code:
+    def in_lanes(
+        self, games: int, kept: frozenset[int], summary: Summary[str] | None = None
+    ) -> Code:
         """It computes only what the streams need, and the fields at the places that are `kept`."""
-        if not self.has_code(games, kept):
-            streams = {at for at, (kind, _) in enumerate(self._kinds) if kind == STREAM}
-            listing = Listing(self._program.keeping_only(streams | kept), self._kinds, games)
-            self._in_lanes[games, kept] = _code_of(listing)
-        return self._in_lanes[games, kept]
+        if not self.has_code(games, kept, summary):
+            program = self._program.keeping_only({*self._streams.values(), *kept})
+            places = summary and Summary(self._streams[summary.curve], self._streams[summary.total])
+            listing = Listing(program, self._kinds, games, places)
+            self._in_lanes[games, kept, summary] = _code_of(listing)
+        return self._in_lanes[games, kept, summary]
 
-    def has_code(self, games: int, kept: frozenset[int]) -> bool:
-        return (games, kept) in self._in_lanes
+    def has_code(
+        self, games: int, kept: frozenset[int], summary: Summary[str] | None = None
+    ) -> bool:
+        return (games, kept, summary) in self._in_lanes
 
 
 def _code_of(listing: Listing) -> Code:

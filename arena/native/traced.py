@@ -15,6 +15,7 @@ from arena.native.programs import Code, program_for
 from arena.native.survey import Field, Survey
 from arena.native.tracing.graph import BOOL, FLOAT, INT
 from arena.native.tracing.recording import Failure
+from arena.native.vectors import aligned
 
 Number: TypeAlias = ctypes.c_double | ctypes.c_int64 | ctypes.c_bool
 Numbers: TypeAlias = dict[tuple[int, str], Number]  # by the id of a field's owner, and its name
@@ -32,7 +33,7 @@ class Table:
         self.code, self.entries = code, code.listing.entries
         self.words = (ctypes.c_int64 * code.listing.length)()
         self.address = ctypes.addressof(self.words)
-        self._scratch = table.aligned(code.scratch_size)
+        self._scratch = aligned(code.scratch_size)
         self.words[table.CONSTANTS] = address_of(code.listing.data)
         self.words[table.SCRATCH] = address_of(self._scratch)
 
@@ -71,6 +72,35 @@ class BoundProgram:
             else:
                 words.words[entry] = address_of(field.value)
         return words
+
+
+class TracedLoop:
+    """The method of a survey with streams, run on the object's own fields.
+
+    `numbers` is as for a `BoundProgram`. The GIL must be kept if a link leads to Python.
+    """
+
+    def __init__(self, surveyed: Survey, numbers: Numbers, keeps_gil: bool) -> None:
+        self._bound = BoundProgram(surveyed, numbers)  # which keeps what the table points at
+        self._table, fields = self._bound.table, surveyed.fields
+        self._streams = [
+            (entry, fields[key])
+            for key, entry in self._table.entries.items()
+            if isinstance(key, int) and fields[key].kind == survey.STREAM
+        ]
+        (method,) = surveyed.methods
+        self._run = caller(self._table.code.entries[method], self._table.address, keeps_gil)
+
+    def run(self, turns: int) -> bool:
+        """Whether all went well. Each stream is the table that its field holds now."""
+        words = self._table.words
+        for entry, field in self._streams:
+            words[entry] = address_of(getattr(field.owner, field.name))
+        words[table.TURNS] = turns
+        return not turns or bool(self._run())
+
+    def take_failure(self) -> Failure | None:
+        return self._table.take_failure()
 
 
 class TracedObject:

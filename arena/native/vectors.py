@@ -7,19 +7,25 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.native.addresses import address_of
 from arena.native.marks import natively, vectorised
 
 Vector: TypeAlias = NDArray[np.float64]
+CACHE_LINE = 64  # bytes
 _LOG2_E = 1 / math.log(2)
+
+
+def aligned(size: int) -> np.ndarray:
+    """So many bytes, from the start of a cache line."""
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return room[-address_of(room) % CACHE_LINE :][:size]
 
 
 def filled(length: int, start: float = 0.0) -> Vector:
     """A long vector starts on a cache line, so that no group of its numbers straddles two."""
-    if length < 32:
-        return np.full(length, float(start))
-    room = np.full(length + 7, float(start))
-    first = -room.ctypes.data % 64 // 8
-    return room[first : first + length]
+    vector = np.empty(length) if length < 32 else aligned(8 * length).view(np.float64)
+    vector.fill(start)
+    return vector
 
 
 def per_expert(start: float = 0.0) -> Any:

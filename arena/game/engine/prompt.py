@@ -12,15 +12,14 @@ from arena.game.engine.loop import Loop
 from arena.game.engine.rules import BrokenRule
 from arena.game.roles import ENGINE, ROLES
 from arena.native import survey
-from arena.native.addresses import address_of
-from arena.native.emitting.listing import TURNS
-from arena.native.linked import caller
+from arena.native.emitting.listing import Summary
 from arena.native.links import Link
 from arena.native.marks import Untraceable
 from arena.native.survey import Survey
-from arena.native.traced import BoundProgram, Numbers, generators_in, snapshot
+from arena.native.traced import Numbers, TracedLoop, generators_in, snapshot
 
 ROUNDS_TO_REPAY = 50_000
+SUMMARY = Summary(curve="regrets_record", total="paid_record")
 
 
 def survey_of(loop: Loop, with_players: bool, tables: Mapping[str, np.ndarray] = {}) -> Survey:
@@ -30,8 +29,6 @@ def survey_of(loop: Loop, with_players: bool, tables: Mapping[str, np.ndarray] =
 
 
 class PromptLoop:
-    """It has the interface of a `NativeObject`, for the method `run`."""
-
     def __init__(self, loop: Loop, links: Mapping[int, Link]) -> None:
         self._loop, self._links = loop, links
         self._numbers: Numbers = {}
@@ -40,55 +37,39 @@ class PromptLoop:
         self._can_join = all(link.is_traced_or_unused for link in links.values())
         self._keeps_gil = any(link.calls_python for link in links.values())
         self._streams: dict[str, object] = {}  # what the trace depends on, of each
-        self._programs: dict[object, tuple[BoundProgram, Callable[[], int]]] = {}
-        self._current: tuple[BoundProgram, Callable[[], int]] | None = None
+        self._traces: dict[object, TracedLoop] = {}
+        self._current: TracedLoop | None = None
         self._rounds_left = ROUNDS_TO_REPAY
 
     def point(self, owner: object, name: str, array: np.ndarray) -> None:
         setattr(owner, name, array)
         self._streams[name] = len(array) and (array.dtype, array.shape[1:])
-        self._current = None
 
-    def caller(self, method: str, is_brief: bool = False) -> Callable[[], int]:
-        assert method == "run"
-        return self._run
-
-    def _run(self) -> int:
+    def run(self) -> bool:
+        """Play a round for each row of the record, and say whether all went well."""
         rounds = len(self._loop.paid_record)
-        if self._can_join and self._rounds_left > 0:
-            self._rounds_left -= rounds
-            self._current = self._current if self._rounds_left > 0 else None
+        self._rounds_left -= rounds
         try:
-            self._current = self._current or self._bind(rounds)
+            self._current = self._trace()
         except Untraceable:  # such as two players that are too long for one trace
             self._can_join = False
-            self._current = self._bind(rounds)
-        if rounds and not self._current[1]():
-            return 0
+            self._current = self._trace()
+        if not self._current.run(rounds):
+            return False
         self._loop.turn[0] = ENGINE
-        return 1
+        return True
 
-    def _bind(self, rounds: int) -> tuple[BoundProgram, Callable[[], int]]:
+    def _trace(self) -> TracedLoop:
         with_players = self._can_join and self._rounds_left <= 0
         key = with_players, *self._streams.items()
-        if key not in self._programs:
-            program = BoundProgram(survey_of(self._loop, with_players), self._numbers)
-            entry = program.table.code.entries["play_at_once"]
-            self._programs[key] = program, caller(entry, program.table.address, self._keeps_gil)
-        program, _ = self._programs[key]
-        words = program.table.words
-        for place, entry in program.table.entries.items():
-            if (
-                isinstance(place, int)
-                and (field := program.survey.fields[place]).kind == survey.STREAM
-            ):
-                words[entry] = address_of(getattr(field.owner, field.name))
-        words[TURNS] = rounds
-        return self._programs[key]
+        if key not in self._traces:
+            surveyed = survey_of(self._loop, with_players)
+            self._traces[key] = TracedLoop(surveyed, self._numbers, self._keeps_gil)
+        return self._traces[key]
 
     def failure(self) -> BaseException | None:
         """`turn` has run on to the end of the block that failed, so this sets it back."""
-        failure = self._current and self._current[0].table.take_failure()
+        failure = self._current and self._current.take_failure()
         if not failure:
             return None
         if failure.link:

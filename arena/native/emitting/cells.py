@@ -105,3 +105,13 @@ def joined(builder: Builder, vectors: Values) -> Value:
     half = len(vectors) // 2
     first, second = joined(builder, vectors[:half]), joined(builder, vectors[half:])
     return Lanes(builder, 1).pick(first, range(2 * first.type.count), second)
+
+
+def interleaved(builder: Builder, vectors: Values) -> Value:
+    """The first element of each, then the second of each, and so on."""
+    if len(vectors) == 1:
+        return vectors[0]
+    even, odd = interleaved(builder, vectors[::2]), interleaved(builder, vectors[1::2])
+    count = even.type.count
+    order = [at + side for at in range(count) for side in (0, count)]
+    return Lanes(builder, 1).pick(even, order, odd)

@@ -7,7 +7,7 @@ where it has not, which can change their last bits.
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -43,6 +43,35 @@ def call_c(builder: Builder, name: str, returns: Value, *arguments: Value) -> Va
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
     return builder.call(function, arguments)
+
+
+def call_at(builder: Builder, address: Value, returns: Value, *arguments: Value) -> Value:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
+
+
+def count_up(
+    builder: Builder,
+    end: Value,
+    start: Values,
+    body: Callable[[Value, Values], Values],
+    first: Value = INTEGER(0),  # noqa: B008
+    step: int = 1,
+) -> Values:
+    """A loop of at least one turn, which carries some values from each to the next."""
+    before, turn = builder.block, builder.append_basic_block()
+    builder.branch(turn)
+    builder.position_at_end(turn)
+    index, *carried = held = [builder.phi(value.type) for value in (end, *start)]
+    results = body(index, carried)
+    following = builder.add(index, INTEGER(step))
+    for phi, initial, later in zip(held, (first, *start), (following, *results), strict=True):
+        phi.add_incoming(initial, before)
+        phi.add_incoming(later, builder.block)
+    after = builder.append_basic_block()
+    builder.cbranch(builder.icmp_signed("<", following, end), turn, after)
+    builder.position_at_end(after)
+    return results
 
 
 def keep_apart(builder: Builder) -> None:

@@ -7,24 +7,57 @@ are read from memory, so programs that differ only in those, as in a horizon, sh
 import hashlib
 import math
 from collections.abc import Iterable
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from arena.native.survey import GENERATOR, LINK, STREAM
-from arena.native.tracing.graph import BOOL, FLOAT, REDUCTIONS, Node, Repeat, inputs_first
+from arena.native.survey import ARRAY, GENERATOR, LINK, NUMBER, STREAM
+from arena.native.tracing.graph import (
+    BOOL,
+    FLOAT,
+    INT,
+    REDUCTIONS,
+    Node,
+    Repeat,
+    inputs_first,
+    is_row_of_turn,
+    size_of,
+)
 from arena.native.tracing.program import Program
 from arena.native.tracing.recording import Failure
+from arena.native.vectors import aligned
 
-FAILURE, TURNS, CONSTANTS, SCRATCH = HEADER = range(4)
+# A loop goes on to the table at NEXT, unless that is 0. The last three are for a `Summary`.
+FAILURE, TURNS, CONSTANTS, SCRATCH, NEXT, ENDS, STRETCHES, POINTS = HEADER = range(8)
 CALL_FAILED = -1  # in place of a failure's number, which counts from 1
-ALIGNMENT = 64
+SMALL = 256  # the most bytes of an array that is kept in registers
+Stream = TypeVar("Stream", str, int)  # a name, or a place
+
+
+class Summary(NamedTuple, Generic[Stream]):
+    """Two streams of single numbers that are summarised, and so get no row for each turn.
+
+    The turns fall into so many STRETCHES, whose ENDS count from the first turn. A game's `curve`
+    has three rows of so many POINTS: the last, lowest and highest number of each stretch. The first
+    stretch goes on from the extremes that it finds there. A game's `total` is one number, which
+    grows by the sum over the turns, taken in their order.
+    """
+
+    curve: Stream
+    total: Stream
 
 
 class Listing:
     """`kinds` has each field's kind, and whether its elements are single bytes."""
 
-    def __init__(self, program: Program, kinds: list[tuple[str, bool]], games: int) -> None:
-        self.program, self.games = program, games
+    def __init__(
+        self,
+        program: Program,
+        kinds: list[tuple[str, bool]],
+        games: int,
+        summary: Summary[int] | None = None,
+    ) -> None:
+        self.program, self.games, self.summary = program, games, summary
         self.failures: list[Failure] = []
         self.entries: dict[int | tuple[int, str], int] = {}  # in the table, by place or by call
         self.length = len(HEADER)
@@ -33,6 +66,8 @@ class Listing:
         self.constants: dict[Node, int] = {}  # the byte at which each lies
         self.kinds = [kind for kind, _ in kinds]
         self.bytes = {at for at, (_, is_bytes) in enumerate(kinds) if is_bytes}
+        # The streams of bytes of which nothing is read or written but the row of each turn.
+        self.tiled = {at for at in self.bytes if self.kinds[at] == STREAM and games > 1}
         self._numbers: dict[Node, int] = {}
         self._lines: list[object] = [games, program.takes_turn]
         self._data = bytearray()
@@ -50,9 +85,26 @@ class Listing:
                 failures = list(map(self._name, block.failures))
                 call = block.call and self._entry(block.call)
                 self._lines.append((name, stores, failures, self._name(block.last_draw), call))
+        self.tiled -= self.stored
+        self.small_fields = self._small_fields()
+        self._lines.append(summary and list(map(self._entry, summary)))
+        self._lines.append([(self._entry(at), size) for at, size in self.small_fields.items()])
         self.digest = hashlib.sha256(repr(self._lines).encode()).hexdigest()
         self.data = aligned(len(self._data))
         self.data[:] = np.frombuffer(self._data, np.uint8)
+
+    def _small_fields(self) -> dict[int, int]:
+        """The sizes, by place, of those that a loop can keep to itself until it ends.
+
+        Arrays of integers are not among them, since others watch the round's number in one.
+        """
+        has_calls = any(block.call for blocks in self.program.methods.values() for block in blocks)
+        if has_calls or not self.program.takes_turn:
+            return {}
+        wanted = (ARRAY, FLOAT), (NUMBER, FLOAT), (NUMBER, INT)
+        loads = ((at, x) for at, x in self.loads.items() if (self.kinds[at], x.dtype) in wanted)
+        sizes = {at: 8 * self.games * size_of(load) for at, load in loads}
+        return {at: size for at, size in sizes.items() if size <= SMALL}
 
     def _name(self, node: Node | None) -> int | None:
         return None if node is None else self._numbers[node]
@@ -80,6 +132,8 @@ class Listing:
                 parts = [*detail.carried, *detail.following, detail.is_done]
                 self._list(parts)
                 detail = list(map(self._name, parts))
+            if not is_row_of_turn(node):
+                self.tiled -= {x.detail[0] for x in node.inputs if x.operation == "load"}
             sources = [self._numbers[source] for source in node.inputs]
             # These have a shape that does not show how long their source is.
             lengths = node.inputs[0].shape if operation in REDUCTIONS else ()
@@ -98,9 +152,3 @@ class Listing:
 def is_literal(constant: Node) -> bool:
     """The commonest constants are written into the code, where LLVM can make use of them."""
     return constant.detail in (0, 1, 2, 3, -1, 0.5) or not math.isfinite(constant.detail)
-
-
-def aligned(size: int) -> np.ndarray:
-    """So many bytes, from the start of a cache line."""
-    room = np.empty(size + ALIGNMENT, np.uint8)
-    return room[-room.ctypes.data % ALIGNMENT :][:size]

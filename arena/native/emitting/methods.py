@@ -1,5 +1,6 @@
 """Writes each method of a program as `intp arena_NAME(intp *table)`, which gives 0 if it fails."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -7,45 +8,70 @@ from llvmlite import binding as llvm
 from llvmlite import ir
 
 from arena.native.emitting import listing as table
-from arena.native.emitting.cells import Cells
-from arena.native.emitting.lanes import BIT, BYTE, DOUBLE, INTEGER, Lanes, Value, Values
+from arena.native.emitting.lanes import INTEGER, Builder, Lanes, Value, Values, call_at, count_up
 from arena.native.emitting.listing import Listing, is_literal
+from arena.native.emitting.memory import Memory
 from arena.native.emitting.schedule import Schedule, Sweep
-from arena.native.emitting.sweeps import Sweeper, call_at, count_up
+from arena.native.emitting.sweeps import Sweeper
+from arena.native.emitting.turns import take_turns
 from arena.native.object_code import ObjectCode, target_machine
-from arena.native.survey import STREAM
-from arena.native.tracing.graph import BOOL, FLOAT, INT, STEPS, Node, inputs_first, size_of
+from arena.native.tracing.graph import FLOAT, STEPS, Node, inputs_first, size_of
 from arena.native.tracing.program import Block, Store
 
-_HELD = {FLOAT: DOUBLE, INT: INTEGER, BOOL: BIT}
-_STORED = _HELD | {BOOL: BYTE}
 _ENTRY = ir.FunctionType(INTEGER, [INTEGER.as_pointer()])
 
 
 def compile_listing(listing: Listing) -> ObjectCode:
     """It has one more entry, `scratch_size`, for the bytes that its methods need to work in."""
-    module, failures = ir.Module(), itertools.count(1)
-    sizes = [
-        _Method(ir.Function(module, _ENTRY, f"arena_{name}"), listing, failures).write(blocks)
-        for name, blocks in listing.program.methods.items()
-    ]
-    entry = ir.Function(module, _ENTRY, "arena_scratch_size")
-    ir.IRBuilder(entry.append_basic_block()).ret(INTEGER(max(sizes)))
+    module, failures, sizes = ir.Module(), itertools.count(1), []
+    for name, blocks in listing.program.methods.items():
+        method = _entry(module, f"arena_{name}")
+        if listing.program.takes_turn:
+            method = _for_each_table(method)
+        sizes.append(_Method(method, listing, failures).write(blocks))
+    _entry(module, "arena_scratch_size").ret(INTEGER(max(sizes)))
     machine = target_machine()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    return ObjectCode(machine.emit_object(llvm.parse_assembly(str(module))), needs_numba=False)
+    parsed = llvm.parse_assembly(str(module))
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sccp_pass()  # which works out the positions, so that the next can use them
+    passes.add_sroa_pass()  # which puts variables into registers
+    passes.add_instruction_combine_pass()
+    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return ObjectCode(machine.emit_object(parsed), needs_numba=False)
+
+
+def _entry(module: ir.Module, name: str) -> Builder:
+    return ir.IRBuilder(ir.Function(module, _ENTRY, name).append_basic_block())
+
+
+def _for_each_table(builder: Builder) -> Builder:
+    """Make this function call a new one for each table of a chain, and return that one."""
+    inner = _entry(builder.module, "one_table")
+    inner.function.linkage = "internal"
+    before, turn, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(turn)
+    builder.position_at_end(turn)
+    words = builder.phi(INTEGER.as_pointer())
+    status = builder.call(inner.function, [words])
+    following = builder.load(builder.gep(words, [INTEGER(table.NEXT)]))
+    words.add_incoming(builder.function.args[0], before)
+    words.add_incoming(builder.inttoptr(following, words.type), turn)
+    builder.cbranch(
+        builder.icmp_signed("!=", builder.mul(status, following), INTEGER(0)), turn, after
+    )
+    builder.position_at_end(after)
+    builder.ret(status)
+    return inner
 
 
 class _Method:
-    def __init__(self, function: ir.Function, listing: Listing, failures: Iterator[int]) -> None:
+    def __init__(self, builder: Builder, listing: Listing, failures: Iterator[int]) -> None:
         self._listing, self._games, self._failures = listing, listing.games, failures
-        self._builder = builder = ir.IRBuilder(function.append_basic_block())
-        (self._table,) = function.args
-        self._words = [builder.load(self._word(INTEGER(at))) for at in range(listing.length)]
+        self._builder, self._memory = builder, Memory(builder, listing)
         self._lanes = Lanes(builder, self._games)
-        self._sweeper = Sweeper(builder, self._games, self._room_for, self._cells_of)
+        self._sweeper = Sweeper(self._memory)
         self._numbers = self._sweeper.numbers
-        self._scratch_size = 0
 
     def write(self, blocks: list[Block]) -> int:
         """Return the size of the scratch memory."""
@@ -56,72 +82,48 @@ class _Method:
             if is_fixed or (follows and not node.shape and node.operation not in STEPS):
                 self._step(node)
 
-        def turn(index: Value, _: Values = ()) -> Values:
+        def turn(index: Value) -> dict[int, Value]:
             turns = (node for node in nodes if node.operation == "turn")
             self._numbers.update(dict.fromkeys(turns, self._lanes.spread(index)))
-            for block in blocks:
-                self._block(block)
-            return []
+            return {at: number for block in blocks for at, number in self._block(block).items()}
 
         if self._listing.program.takes_turn:
-            count_up(self._builder, self._words[table.TURNS], [], turn)
+            self._memory.copy_small_fields()
+            take_turns(self._memory, turn)
         else:
             turn(INTEGER(0))
-        self._builder.ret(INTEGER(1))
-        return self._scratch_size
+        self._return(1)
+        return self._memory.scratch_size
 
-    def _word(self, index: Value) -> Value:
-        return self._builder.gep(self._table, [index])
-
-    def _cells(
-        self, node: Node, entries: Sequence[int], offset: int = 0, stored: Value = None
-    ) -> Cells:
-        builder = self._builder
-        starts = (builder.inttoptr(self._words[entry], BYTE.as_pointer()) for entry in entries)
-        pointers = [builder.gep(start, [INTEGER(offset)]) for start in starts]
-        return Cells(
-            builder, self._games, pointers, stored or _STORED[node.dtype], _HELD[node.dtype]
-        )
-
-    def _cells_of(self, node: Node) -> Cells:
-        listing = self._listing
-        if node.operation != "load":
-            return self._cells(node, [table.CONSTANTS], listing.constants[node])
-        place = node.detail[0]
-        first, count = listing.entries[place], self._games if listing.kinds[place] == STREAM else 1
-        return self._cells(
-            node, range(first, first + count), 0, BYTE if place in listing.bytes else None
-        )
-
-    def _room_for(self, node: Node) -> Cells:
-        start, size = self._scratch_size, 8 * self._games * size_of(node)
-        self._scratch_size += size + -size % table.ALIGNMENT
-        return self._cells(node, [table.SCRATCH], start)
-
-    def _block(self, block: Block) -> None:
-        builder = self._builder
+    def _block(self, block: Block) -> dict[int, Value]:
+        """Return the numbers for the streams that are summarised, in place of storing them."""
+        builder, memory = self._builder, self._memory
+        summarised = self._listing.summary or ()
         self._sweeper.forget_arrays()
-        self._run(block.roots, block.stores)
+        self._run(block.roots, [store for store in block.stores if store.place not in summarised])
         conditions = [self._numbers[condition] for condition in block.failures]
         if conditions:
-            has_failed = conditions[0]
-            for condition in conditions[1:]:
-                has_failed = builder.or_(has_failed, condition)
             numbers = [next(self._failures) for _ in conditions]
-            with builder.if_then(self._lanes.any(has_failed), likely=False):
+            has_failed = self._lanes.any(functools.reduce(builder.or_, conditions))
+            with builder.if_then(has_failed, likely=False):
                 first = INTEGER(0)
                 for number, condition in zip(numbers[::-1], conditions[::-1], strict=True):
                     first = builder.select(self._lanes.any(condition), INTEGER(number), first)
                 self._fail(first)
         if block.call:
             entry = self._listing.entries[block.call]
-            status = call_at(builder, self._words[entry], INTEGER, self._words[entry + 1])
+            status = call_at(builder, memory.word(entry), INTEGER, memory.word(entry + 1))
             with builder.if_then(builder.icmp_signed("==", status, INTEGER(0)), likely=False):
                 self._fail(INTEGER(table.CALL_FAILED))
+        return {s.place: self._numbers[s.value] for s in block.stores if s.place in summarised}
 
     def _fail(self, number: Value) -> None:
-        self._builder.store(number, self._word(INTEGER(table.FAILURE)))
-        self._builder.ret(INTEGER(0))
+        self._builder.store(number, self._memory.slot(INTEGER(table.FAILURE)))
+        self._return(0)
+
+    def _return(self, status: int) -> None:
+        self._memory.write_back()
+        self._builder.ret(INTEGER(status))
 
     def _run(self, roots: Sequence[Node], stores: Sequence[Store]) -> None:
         for step in Schedule(roots, stores, {*self._numbers, *self._sweeper.homes}).steps:
@@ -143,7 +145,7 @@ class _Method:
             self._sweeper.number(node)
 
     def _cumsum(self, node: Node) -> None:
-        source, result = self._sweeper.home_of(node.inputs[0]), self._room_for(node)
+        source, result = self._sweeper.home_of(node.inputs[0]), self._memory.room_for(node)
 
         def add(at: Value, total: Values) -> Values:
             following = [self._lanes.apply("add", *total, *source.load(at, 1))]
@@ -156,7 +158,7 @@ class _Method:
 
     def _draw(self, node: Node) -> None:
         """One call for each element of each game that gets this far."""
-        builder, result = self._builder, self._room_for(node)
+        builder, result = self._builder, self._memory.room_for(node)
         _, is_reached, routine, *parameters = node.inputs
         generators = INTEGER(self._listing.entries[node.detail[0]])
 
@@ -170,7 +172,7 @@ class _Method:
                 return builder.load(cells.pointer(index, cells.stored))
 
             with builder.if_then(own(is_reached)):
-                bits = builder.load(self._word(builder.add(generators, game)))
+                bits = builder.load(self._memory.slot(builder.add(generators, game)))
                 drawn = call_at(builder, own(routine), result.stored, bits, *map(own, parameters))
                 builder.store(drawn, result.pointer(index, result.stored))
             return []

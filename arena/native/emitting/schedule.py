@@ -9,7 +9,15 @@ from collections.abc import Collection, Iterable, Sequence
 
 import attrs
 
-from arena.native.tracing.graph import READS, REDUCTIONS, STEPS, Node, Shape, inputs_first
+from arena.native.tracing.graph import (
+    READS,
+    REDUCTIONS,
+    STEPS,
+    Node,
+    Shape,
+    inputs_first,
+    is_row_of_turn,
+)
 from arena.native.tracing.program import Store
 
 
@@ -136,8 +144,7 @@ class Schedule:
 
 def _is_free(node: Node) -> bool:
     """Whether it is as quick to make again as to read, and takes less room in the cache."""
-    is_dealt = node.operation == "row" and node.inputs[1].operation == "turn"
-    return is_dealt or node.operation in ("same", "position")
+    return is_row_of_turn(node) or node.operation in ("same", "position")
 
 
 def _places_read(elements: Iterable[Node]) -> set[int]:

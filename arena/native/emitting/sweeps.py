@@ -17,12 +17,14 @@ from arena.native.emitting.lanes import (
     DOUBLE,
     INTEGER,
     WIDEST,
-    Builder,
     Lanes,
     Value,
     Values,
+    call_at,
     call_c,
+    count_up,
 )
+from arena.native.emitting.memory import Memory
 from arena.native.emitting.schedule import Sweep
 from arena.native.tracing.graph import BOOL, FLOAT, INT, READS, Node, size_of
 
@@ -32,25 +34,6 @@ _IDENTITIES: dict[str, dict[str, float]] = {
     INT: {"sum": 0, "product": 1, "highest": -(2**63), "lowest": 2**63 - 1},
     BOOL: {"any": False},
 }
-
-
-def count_up(
-    builder: Builder, count: Value, start: Values, body: Callable[[Value, Values], Values]
-) -> Values:
-    """A loop of at least one turn, which carries some values from each to the next."""
-    before, turn = builder.block, builder.append_basic_block()
-    builder.branch(turn)
-    builder.position_at_end(turn)
-    index, *carried = held = [builder.phi(value.type) for value in (count, *start)]
-    results = body(index, carried)
-    following = builder.add(index, INTEGER(1))
-    for phi, first, later in zip(held, (INTEGER(0), *start), (following, *results), strict=True):
-        phi.add_incoming(first, before)
-        phi.add_incoming(later, builder.block)
-    after = builder.append_basic_block()
-    builder.cbranch(builder.icmp_signed("<", following, count), turn, after)
-    builder.position_at_end(after)
-    return results
 
 
 class Group(NamedTuple):
@@ -63,22 +46,14 @@ class Group(NamedTuple):
 
 
 class Sweeper:
-    """`room_for` finds memory for a node, and `cells_of` that of a field or a constant."""
-
-    def __init__(
-        self,
-        builder: Builder,
-        games: int,
-        room_for: Callable[[Node], Cells],
-        cells_of: Callable[[Node], Cells],
-    ) -> None:
-        self.builder, self.games = builder, games
-        self.room_for, self.cells_of = room_for, cells_of
+    def __init__(self, memory: Memory) -> None:
+        self.builder, self.games = memory.builder, memory.games
+        self.room_for, self.cells_of = memory.room_for, memory.cells_of
         self.numbers: dict[Node, Value] = {}  # each as a vector with a lane for each game
         self.homes: dict[Node, Cells] = {}
         # A short vector has no loop, so its values are still at hand in the next sweep.
         self._short: dict[tuple[int, int], dict[Node, list[Value]]] = defaultdict(dict)
-        self._longest_unrolled = 31 if games == 1 else 15
+        self._longest_unrolled = 31 if self.games == 1 else 15
 
     def forget_arrays(self) -> None:
         self.homes.clear()
@@ -301,8 +276,3 @@ def _apply(lanes: Lanes, node: Node, values: Values) -> Value:
                 call_at(builder, arguments[0], DOUBLE, *arguments[1:], ir.IntType(32)(0))
             )
     return lanes.gathered(results)
-
-
-def call_at(builder: Builder, address: Value, returns: Value, *arguments: Value) -> Value:
-    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)

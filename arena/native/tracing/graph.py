@@ -222,3 +222,7 @@ def puts_of(node: Node) -> tuple[Node, list[Node]]:
 
 def size_of(node: Node) -> int:
     return math.prod(node.shape)
+
+
+def is_row_of_turn(node: Node) -> bool:
+    return node.operation == "row" and node.inputs[1].operation == "turn"
