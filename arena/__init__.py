@@ -5,34 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from arena import displays
 from arena.errors import BadInput, Forfeit, Unfit
-from arena.native.marks import compiled, is_compiled, vectorised
-from arena.native.roots import find_root, newton
-from arena.native.vectors import (
-    Vector,
-    dot,
-    draw,
-    largest,
-    least,
-    normalise,
-    per_expert,
-    softmin,
-    softmin_among,
-    total,
-)
-from arena.players.hooks import hookimpl
-from arena.players.protocols import (
-    Adversary,
-    BanditLearner,
-    Best,
-    Combiner,
-    Comparator,
-    Dealer,
-    ForecastDealer,
-    ForecastingAdversary,
-    Learner,
-    Loss,
-    Round,
-)
 
 if TYPE_CHECKING:
     from arena import testing
@@ -47,13 +19,50 @@ if TYPE_CHECKING:
     from arena.game.simulator import Simulator
     from arena.game.theorems.case import Case
     from arena.game.yardsticks import coin_regret, minimax_regret
+    from arena.native.marks import compiled, is_compiled, vectorised
+    from arena.native.roots import find_root, newton
+    from arena.native.vectors import (
+        Vector,
+        dot,
+        draw,
+        largest,
+        least,
+        normalise,
+        per_expert,
+        softmin,
+        softmin_among,
+        total,
+    )
     from arena.players.grids import grid
+    from arena.players.hooks import hookimpl
+    from arena.players.protocols import (
+        Adversary,
+        BanditLearner,
+        Best,
+        Combiner,
+        Comparator,
+        Dealer,
+        ForecastDealer,
+        ForecastingAdversary,
+        Learner,
+        Loss,
+        Round,
+    )
     from arena.players.theorems import theorem
     from arena.tables import Schema, read_table
     from arena.testing.attack import attack
     from arena.tournament.results import Results, load
     from arena.tournament.tournament import Tournament
 
+# The names that players use. They all become globals as soon as one name is asked for, since a
+# class's dependencies are looked up there. Till then a command can start its worker without NumPy.
+_FOR_PLAYERS = (
+    "native.marks",
+    "native.roots",
+    "native.vectors",
+    "players.hooks",
+    "players.protocols",
+)
 # Imported on first use, so that a plugin which imports arena pays for none of them.
 _LAZY = {
     "Case": "game.theorems.case",
@@ -145,11 +154,20 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("arena.wording").version()
+    if name not in __all__:
+        raise AttributeError(f"arena has no {name!r}")
+    if "compiled" not in globals():
+        globals().update(_names_for_players())
     if name == "testing":
         return importlib.import_module("arena.testing")
-    if name not in _LAZY:
-        raise AttributeError(f"arena has no {name!r}")
-    return getattr(importlib.import_module(f"arena.{_LAZY[name]}"), name)
+    if name in _LAZY:
+        return getattr(importlib.import_module(f"arena.{_LAZY[name]}"), name)
+    return globals()[name]
+
+
+def _names_for_players() -> dict[str, object]:
+    modules = [importlib.import_module(f"arena.{module}") for module in _FOR_PLAYERS]
+    return {name: vars(one)[name] for one in modules for name in __all__ if name in vars(one)}
 
 
 def __dir__() -> list[str]:

@@ -3,6 +3,7 @@ from typing import Any
 
 from arena.cli import output
 from arena.cli.options import Json, Plugins
+from arena.errors import BadInput
 from arena.players.contract import is_combiner
 from arena.players.player import parameters_of
 from arena.players.registry import Entry, Registry
@@ -20,7 +21,13 @@ _TITLES = {
 def command(*, plugins: Plugins = (), json: Json = False) -> None:
     """List the learners, adversaries, losses, comparators and shipped tournaments."""
     registry = Registry(plugins)
-    described = [_describe(entry, registry.unique_name(entry)) for entry in registry.entries]
+    described, faults = [], [*registry.faults]
+    for entry in registry.entries:
+        try:
+            described.append(_describe(entry, registry.unique_name(entry)))
+        except BadInput as fault:  # its module is imported only now
+            faults.append(str(fault))
+            output.note(faults[-1])
     groups = {
         title: [entry for entry in described if entry["kind"] == kind]
         for kind, title in _TITLES.items()
@@ -30,7 +37,7 @@ def command(*, plugins: Plugins = (), json: Json = False) -> None:
         for name, path in shipped_tournaments().items()
     ]
     if json:
-        output.show_json({**{k.lower(): v for k, v in groups.items()}, "faults": registry.faults})
+        output.show_json({**{k.lower(): v for k, v in groups.items()}, "faults": faults})
     else:
         learners = groups.pop("Learners")
         groups = {

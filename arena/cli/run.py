@@ -90,7 +90,7 @@ def command(
     if source is None and keys.keys() & {"learners", "adversaries", "loss"}:
         keys.setdefault("name", "tournament")
     tournament = Tournament.from_file(source or "lectures", **keys)
-    if plugins and not Path(source or "").is_file():
+    if plugins and not (learners and adversaries) and not Path(source or "").is_file():
         chosen = {"learner": learners, "adversary": adversaries}
         entries = Registry(plugins).entries
         tournament = tournament.joined_by(e for e in entries if e.file and not chosen.get(e.kind))

@@ -5,12 +5,14 @@ import math
 import os
 import pkgutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.cli import output
 from arena.errors import BadInput
+from arena.workers.launch import Launch, with_import_path
 from arena.workers.watch import Limits
-from arena.workers.worker import Listener, Worker, with_import_path
+from arena.workers.worker import Listener, Worker
 
 if TYPE_CHECKING:
     from arena.workers.child import Parent
@@ -23,7 +25,8 @@ def started(time_limit: float) -> Iterator[Worker]:
     """A worker that shares the terminal, so that a plugin can stop at a `breakpoint()`."""
     if not 0 < time_limit <= math.inf:
         raise BadInput(f"time_limit must be a positive number of seconds, not {time_limit}")
-    worker = Worker(Limits(time_limit), reads_input=True, env=with_import_path(os.environ))
+    launch = Launch(with_import_path(os.environ), Path.cwd(), reads_input=True)
+    worker = Worker(Limits(time_limit), launch, __name__)
     with contextlib.closing(worker):
         yield worker
         worker.finish()

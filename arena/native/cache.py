@@ -13,7 +13,6 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from importlib import metadata
 from pathlib import Path
 
 import platformdirs
@@ -21,6 +20,7 @@ import platformdirs
 from arena.locks import locked
 from arena.native.layout import Layout
 from arena.native.object_code import ObjectCode, host, target_machine
+from arena.native.source_code import source_digest
 
 # Entered around each compilation, so that the caller can show progress.
 while_compiling: Callable[[str], AbstractContextManager] = contextlib.nullcontext
@@ -37,9 +37,19 @@ def folder() -> Path:
 
 @functools.cache
 def _toolchain() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    versions = [metadata.version(name) for name in ("numba", "llvmlite", "numpy")]
-    return f"{hashlib.sha256(b''.join(sources)).hexdigest()}{versions}{sys.version}{host()}"
+    import llvmlite
+    import numpy as np
+
+    sources = source_digest(Path(__file__).parent, without="compiler")
+    return f"{sources}{llvmlite.__version__}{np.__version__}{sys.version}{host()}"
+
+
+@functools.cache
+def _numba_toolchain() -> str:
+    """What only the code that numba compiles depends on."""
+    from importlib import metadata
+
+    return f"{source_digest(Path(__file__).with_name('compiler'))}{metadata.version('numba')}"
 
 
 def warm_up() -> None:
@@ -61,7 +71,9 @@ def machine_code(layout: Layout, methods: tuple[str, ...], checked: bool) -> dic
 
             return _write(path, compile_methods(layout, methods, checked))
 
-    return _find(f"{layout.describe()}{methods}{checked}", methods, compile_once)
+    with while_loading():
+        description = f"{_numba_toolchain()}{layout.describe()}{methods}{checked}"
+    return _find(description, methods, compile_once)
 
 
 def traced_code(
@@ -117,7 +129,8 @@ def _load(made: ObjectCode, methods: tuple[str, ...]) -> dict[str, int]:
         from numba.core.registry import cpu_target
 
         cpu_target.target_context.refresh()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    engine = llvm.create_mcjit_compiler(empty := llvm.parse_assembly(""), target_machine())
+    engine.remove_module(empty)  # or it would be compiled
     engine.add_object_file(llvm.ObjectFileRef.from_data(made.code))
     engine.finalize_object()
     _engines.append(engine)

@@ -44,20 +44,25 @@ def names_in(function: FunctionType) -> list[str]:
 
 
 @functools.cache
-def _assigned_attributes(code: CodeType) -> frozenset[str]:
-    steps = list(dis.get_instructions(code))
+def _stores(code: CodeType) -> list[tuple[str, bool]]:
+    """Each attribute that the code sets, and whether it does so in place."""
+    if dis.opmap["STORE_ATTR"] not in code.co_code[::2]:  # far quicker than `dis`
+        return []
     # `self.totals += x` ends in SWAP, STORE_ATTR, and leaves the field on the same array.
-    return frozenset(
-        step.argval
-        for before, step in itertools.pairwise(steps)
-        if step.opname == "STORE_ATTR" and before.opname != "SWAP"
-    )
+    return [
+        (step.argval, before.opname == "SWAP")
+        for before, step in itertools.pairwise(dis.get_instructions(code))
+        if step.opname == "STORE_ATTR"
+    ]
 
 
-@functools.cache
-def _names_in_steps(code: CodeType, operation: str) -> set[str]:
-    steps = itertools.chain.from_iterable(map(dis.get_instructions, codes_in(code)))
-    return {step.argval for step in steps if step.opname == operation}
+def _global_arrays(function: FunctionType, names: list[str]) -> list[np.ndarray]:
+    """Those that it loads. Any of the `names` may be only an attribute's."""
+    held = {name: found for name in names if (found := _arrays_in(function.__globals__.get(name)))}
+    codes = codes_in(function.__code__) if held else ()
+    steps = itertools.chain.from_iterable(map(dis.get_instructions, codes))
+    loaded = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+    return [array for name in held.keys() & loaded for array in held[name]]
 
 
 def _arrays_in(value: Any) -> list[np.ndarray]:
@@ -71,11 +76,10 @@ class Dependencies:
     """The code and constants that some attributes of a class depend on."""
 
     names: frozenset[str]
-    assigned: set[str] = attrs.Factory(set)
-    changed: set[str] = attrs.Factory(set)  # as `assigned`, and by `+=` too
     digest: str = ""
     places: list[tuple[str, int, bytes]] = attrs.Factory(list)  # errors quote these lines
     arrays: list[np.ndarray] = attrs.Factory(list)  # native code has a copy of each
+    _codes: list[CodeType] = attrs.Factory(list)
     _hasher: "hashlib._Hash" = attrs.Factory(hashlib.sha256)
     _seen: dict[int, tuple[int, Any]] = attrs.Factory(dict)
     _pending: list[Any] = attrs.Factory(list)
@@ -107,6 +111,16 @@ class Dependencies:
                 found._visit(found._pending.pop())
         found.digest = found._hasher.hexdigest()
         return found
+
+    @functools.cached_property
+    def changed(self) -> set[str]:
+        """The attributes that the code sets."""
+        return {name for code in self._codes for name, _ in _stores(code)}
+
+    @functools.cached_property
+    def assigned(self) -> set[str]:
+        """Those that it sets otherwise than by an operator such as `+=`."""
+        return {name for code in self._codes for name, in_place in _stores(code) if not in_place}
 
     @functools.cached_property
     def digest_with_lines(self) -> str:
@@ -167,8 +181,7 @@ class Dependencies:
         self.names |= frozenset(names)
         file = PurePath(code.co_filename).name
         self.places.append((file, code.co_firstlineno, code.co_linetable))
-        self.assigned.update(*map(_assigned_attributes, codes_in(code)))
-        self.changed |= _names_in_steps(code, "STORE_ATTR")
+        self._codes += codes_in(code)
         self._note(hasattr(function, "_arena_vectorised"))
         self._pending += [code, function.__defaults__, tuple(vars(function).items())]
         self._contents.append((function, _contents(function)))
@@ -186,7 +199,7 @@ class Dependencies:
                 spaces.append(vars(module))
                 modules += [vars(module).get(name) for name in names]
         held = [space.get(name) for space in spaces[1:] for name in names]
-        held += [function.__globals__.get(name) for name in _names_in_steps(code, "LOAD_GLOBAL")]
+        self.arrays += _global_arrays(function, names)
         self.arrays += _arrays_in((*held, *cells, function.__defaults__))
         for space in spaces:
             for name in names:

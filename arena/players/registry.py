@@ -1,9 +1,11 @@
 """Finds plugins, through entry points and files, and turns names into players."""
 
 import functools
+import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
 from importlib import metadata
+from importlib.util import resolve_name
 from os.path import isfile
 from pathlib import Path
 from types import ModuleType
@@ -33,10 +35,27 @@ class Entry:
 
     kind: str
     name: str
-    cls: type
+    target: type | str  # its class, or "module:Class"
     origin: str  # a distribution's name, or a file's without ".py"
     version: str = ""
     file: str = ""
+
+    @property
+    def module(self) -> str:
+        target = self.target
+        return target.partition(":")[0] if isinstance(target, str) else target.__module__
+
+    @functools.cached_property
+    def cls(self) -> type:
+        if not isinstance(self.target, str):
+            return self.target
+        try:
+            cls = pkgutil.resolve_name(self.target)
+            check_contract(cls, self.kind)
+        except (Exception, SystemExit) as error:
+            message = f"the {self.kind} {self.name} ({self.origin}) failed to load"
+            raise BadInput(f"{message}: {_reason(error)}") from error
+        return cls
 
     @property
     def summary(self) -> str:
@@ -67,12 +86,16 @@ def claimed_by(plugin: ModuleType) -> Iterator[tuple[str, str, type]]:
                 yield kind, name, cls
 
 
-def _claims(plugin: ModuleType, **origin: str) -> Iterator[Entry]:
-    for kind, name, cls in claimed_by(plugin):
+def _claims(plugin: ModuleType, origin: str, version: str = "", file: str = "") -> Iterator[Entry]:
+    """An installed plugin may name its classes, which are then imported only when they are used."""
+    for kind, name, target in claimed_by(plugin):
         if not isinstance(name, str) or ":" in name or parse_spec(name).name != name:
             raise BadInput(f"{name!r} cannot be a name: use letters, digits and hyphens")
-        check_contract(cls, kind)
-        yield Entry(kind, name, cls, **origin)
+        if isinstance(target, str) and ":" in target and not file:
+            target = resolve_name(target, plugin.__package__)
+        else:
+            check_contract(target, kind)
+        yield Entry(kind, name, target, origin, version, file)
 
 
 def _written(name: str, parameters: dict[str, object]) -> str:
@@ -119,8 +142,9 @@ def _reason(error: BaseException) -> str:
 def _installed() -> tuple[tuple[Entry, ...], tuple[str, ...]]:
     entries: list[Entry] = []
     faults = []
+    read_metadata = functools.cache(lambda distribution: distribution.metadata)
     for point in metadata.entry_points(group="arena"):
-        about = point.dist.metadata  # type: ignore[union-attr]
+        about = read_metadata(point.dist)
         note_player_module(point.module)
         try:
             entries += list(_claims(point.load(), origin=about["Name"], version=about["Version"]))

@@ -1,7 +1,8 @@
 """Runs a tournament: surveys its cells, plays what its folder lacks, and stores what comes back."""
 
 import contextlib
-import importlib
+import itertools
+import math
 import sys
 import time
 from collections import Counter, defaultdict
@@ -26,8 +27,8 @@ from arena.tournament.running.games import Games
 from arena.tournament.running.jobs import Signing, Step, Survey
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import pack
-from arena.tournament.running.pool import LocalPool
-from arena.tournament.running.starting import worker_environment
+from arena.tournament.running.pool import SECONDS_TO_REPAY, LocalPool
+from arena.tournament.running.supervisor import worker_environment
 from arena.tournament.store.arrays import ArrayReader
 from arena.tournament.store.description import describe
 from arena.tournament.store.folder import open_for_writing
@@ -49,6 +50,8 @@ def run_tournament(
     with contextlib.ExitStack() as stack:
         local = LocalPool(1 if cluster else workers, limits, log)
         stack.callback(local.close)
+        if _least_seconds(tournament) > SECONDS_TO_REPAY:  # it starts while the plugins load here
+            local.grow_to(2)
         run = _Run(tournament, local, log, str(limits))
         cells = run.survey()
         if cluster:
@@ -69,6 +72,13 @@ def _explaining_stops(out: Path) -> Iterator[None]:
             f"the run in {out} stopped: {error.strerror or error}. Finished games are kept, and "
             "the same command goes on from there."
         ) from error
+
+
+def _least_seconds(tournament: TournamentKeys) -> float:
+    """A guess from its size alone, as if its players were the quickest and each had seeds."""
+    sizes = itertools.product(tournament.experts, tournament.rounds)
+    a_game = sum(2e-5 + rounds * (3e-9 + 1e-9 * experts) for experts, rounds in sizes)
+    return a_game * len(tournament.learners) * len(tournament.adversaries) * tournament.seeds
 
 
 def _cores() -> int:
@@ -93,9 +103,11 @@ class _Run:
         self.fingerprints = fingerprints_of(self.roster)
 
     def _small_jobs(self, steps: list[Step]) -> Iterator[tuple[list[Step], Origins]]:
+        """Each worker gets a share, so that they all load the players at once."""
+        share = min(_STEPS_IN_A_SMALL_JOB, math.ceil(len(steps) / self.local.size))
         for origins, own in schedule.by_origins(steps, self.roster).items():
-            for at in range(0, len(own), _STEPS_IN_A_SMALL_JOB):
-                yield own[at : at + _STEPS_IN_A_SMALL_JOB], origins
+            for at in range(0, len(own), share):
+                yield own[at : at + share], origins
 
     def survey(self) -> list[Cell]:
         """Each cell at its real size, once."""
@@ -125,7 +137,10 @@ class _Run:
         played = sum(len(job.steps) for job in jobs)
         about = describe(self.tournament, self.roster, self.fingerprints, cells, self.limits)
         number = index.begin_run(about)
-        self._play(jobs, _GamesProgress(unplayed, self.roster), index, variants)
+        progress = _GamesProgress(unplayed, self.roster)
+        self.local.grow_to(min(len(jobs), math.ceil(progress.seconds / SECONDS_TO_REPAY)))
+        self._play(jobs, progress, index, variants)
+        self.local.stop()
         for read in sorted(variants.uncheckable)[:1]:
             print(
                 f"A player depends on {reads.describe(read)}, which arena cannot check again, so "
@@ -172,7 +187,6 @@ class _Run:
     def _play(
         self, jobs: list[Games], progress: "_GamesProgress", index: Index, variants: Variants
     ) -> None:
-        needs_intervals = self.tournament.seeds > 1 and any(c.is_random for c in self.wanted)
         unstored: list[StoredGame] = []
 
         def store() -> None:
@@ -191,8 +205,6 @@ class _Run:
                     store()
                     stored = time.monotonic()
                 progress.advance(outcomes, self.pool)
-                if needs_intervals:  # now, while there is nothing else to do but wait
-                    importlib.import_module("scipy.special")
         except BaseException:
             with contextlib.suppress(OSError):  # the first error says more
                 store()
@@ -209,7 +221,7 @@ class _GamesProgress(Progress):
         super().__init__()
         batched = schedule.worth_batching(unplayed, roster)
         self._cost = {c.key: schedule.seconds(c, roster, c.key in batched) for c in unplayed}
-        self._whole = sum(self._cost[cell.key] * len(seeds) for cell, seeds in unplayed.items())
+        self.seconds = sum(self._cost[cell.key] * len(seeds) for cell, seeds in unplayed.items())
         self._a_round = min((self._cost[cell.key] / cell.rounds for cell in unplayed), default=0)
         self._all_games = count(sum(map(len, unplayed.values())), "game")
         self._games, self._done = 0, 0.0
@@ -218,5 +230,5 @@ class _GamesProgress(Progress):
         self._games += len(outcomes)
         self._done += sum(self._cost[outcome.cell] for outcome in outcomes)
         compiling = f", compiling {', '.join(names)}" if (names := pool.compiling) else ""
-        share = min(1.0, (self._done + self._a_round * pool.rounds_in_play) / self._whole)
+        share = min(1.0, (self._done + self._a_round * pool.rounds_in_play) / self.seconds)
         self.show(share, f"{self._games:,} of {self._all_games}{compiling}")

@@ -1,4 +1,4 @@
 """Runs players' code in another process, where a hang or a crash can be seen and survived.
 
-`worker` is the parent's handle on that process, and `child` is the program that it runs.
+`launch` starts that process, `worker` is the parent's handle on it, and `child` is its program.
 """

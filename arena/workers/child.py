@@ -3,8 +3,8 @@
 import contextlib
 import faulthandler
 import gc
+import importlib
 import io
-import itertools
 import os
 import sys
 import threading
@@ -20,7 +20,7 @@ from arena.game.engine.options import Options
 from arena.native import cache
 from arena.workers import systems
 from arena.workers.pulse import Pulse
-from arena.workers.status import Slot, status_array
+from arena.workers.status import Slot, shared_status
 
 _LOOK_EVERY = 0.1  # seconds
 
@@ -59,7 +59,7 @@ class Parent:
 
 
 def main() -> None:
-    pid, handle, shared = int(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3])
+    module, pid, handle, shared = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4])
     parent_runs, connection = systems.follow_parent(pid), systems.inherited_connection(handle)
     descriptor = os.open(shared, os.O_RDWR | os.O_APPEND | systems.SHARED_FILE_FLAGS)
     with contextlib.suppress(OSError):  # where it can go now, not even a kill leaves it behind
@@ -67,18 +67,18 @@ def main() -> None:
     faulthandler.enable(descriptor, all_threads=False)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    parent = Parent(connection, status_array(descriptor))
+    parent = Parent(connection, np.frombuffer(shared_status(descriptor), np.int64))
     cache.while_compiling, cache.while_loading = parent.compiling, parent.off_the_clock
     threading.Thread(target=_keep_watch, args=(parent, parent_runs), daemon=True).start()
     parent.send("started", os.getpid())
-    for number in itertools.count():
+    importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    while True:
         try:
             function, arguments = connection.recv()
         except (EOFError, ConnectionError):
             return
-        if number == 0:  # that has imported what the worker is for
-            gc.freeze()
-            gc.enable()
         try:
             answer = "returned", function(parent, *arguments)
         except (BadInput, Forfeit, OSError) as error:

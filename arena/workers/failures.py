@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 import attrs
 
-from arena.players.origins import is_arenas_file
-
 _SENT_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")
 _WINDOWS_FAULTS = 0xC0000000  # an exit status from here up is the code of an exception
 
@@ -68,6 +66,8 @@ def death(status: int, role: int) -> WorkerFailure:
 
 def place_in_dump(dump: bytes) -> Place | None:
     """From faulthandler's dump, the innermost line in the file that arena called last."""
+    from arena.players.origins import is_arenas_file  # it needs NumPy, and a parent may not
+
     text = dump.decode("ascii", "replace")
     frames = re.findall(r'File "(.*)", line (\d+) in (\S+)', text)
     places = [Place(_unescaped(file), int(line), function) for file, line, function in frames]

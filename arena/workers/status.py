@@ -2,8 +2,7 @@
 
 import enum
 import mmap
-
-import numpy as np
+from collections.abc import Sequence
 
 
 class Slot(enum.IntEnum):
@@ -23,10 +22,10 @@ class Slot(enum.IntEnum):
 STATUS_BYTES = 8 * len(Slot)
 
 
-def status_array(descriptor: int) -> np.ndarray:
-    return np.frombuffer(mmap.mmap(descriptor, STATUS_BYTES), np.int64)
+def shared_status(descriptor: int) -> memoryview:
+    return memoryview(mmap.mmap(descriptor, STATUS_BYTES)).cast("q")
 
 
-def real_round(status: np.ndarray | list[int]) -> int:
+def real_round(status: Sequence[int]) -> int:
     """The round of the game itself, even while an adversary simulates another."""
-    return int(status[Slot.REAL_ROUND] or status[Slot.ROUND])
+    return status[Slot.REAL_ROUND] or status[Slot.ROUND]

@@ -6,8 +6,6 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
-
 from arena.game.roles import ADVERSARY, ENGINE
 from arena.workers.failures import Cause, WorkerFailure
 from arena.workers.status import Slot, real_round
@@ -35,7 +33,7 @@ class Watch:
         self._searched, self._search_seconds = (0, 0), 0.0
         self._growth: Counter[int] = Counter()
 
-    def look(self, status: np.ndarray) -> None:
+    def look(self, status: memoryview) -> None:
         now, seen = time.monotonic(), status.tolist()
         # Time that this process did not see pass, as when it was suspended, does not count.
         passed, self._looked = min(now - self._looked, 1.0), now

@@ -15,9 +15,9 @@ from arena.players.reads import Reads
 from arena.tournament.reuse.environment import versions_with
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import PackedPlugin, PackedRoster
-from arena.tournament.running.starting import worker_environment
-from arena.tournament.running.supervisor import Supervisor
+from arena.tournament.running.supervisor import Supervisor, worker_environment
 from arena.tournament.store.records import StoredGame
+from arena.workers.launch import Launch
 from arena.workers.watch import Limits
 
 
@@ -64,8 +64,7 @@ def play(versions: dict[str, str], limits: Limits, job: bytes, shipped: bytes) -
         supervisor = Supervisor(
             limits,
             lambda _, found: reads.update(mirror.as_at_home(found)),
-            mirror.environment(),
-            mirror.of(inputs.folder),
+            Launch(mirror.environment(), mirror.of(inputs.folder)),
         )
         with contextlib.closing(supervisor):
             moved_job = attrs.evolve(pickle.loads(job), root=games)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
+from arena.native.source_code import source_digest
 from arena.players.origins import BUILT_IN
 from arena.players.read_watcher import VERSIONED
 from arena.wording import version
@@ -36,12 +37,10 @@ def versions_with(packages: Iterable[str]) -> dict[str, str]:
 
 def _code_digest(*packages: str) -> str:
     """Empty if one is not installed."""
-    hasher = hashlib.sha256()
+    digests = []
     for package in packages:
         if (spec := importlib.util.find_spec(package)) is None:
             return ""
-        folders = map(Path, spec.submodule_search_locations or ())
-        files = [file for folder in folders for file in folder.rglob("*.py")]
-        for file in sorted(files or [Path(str(spec.origin))], key=Path.as_posix):
-            hasher.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return hasher.hexdigest()[:12]
+        places = spec.submodule_search_locations or [str(spec.origin)]
+        digests += map(source_digest, map(Path, places))
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:12]

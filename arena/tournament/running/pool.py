@@ -3,6 +3,7 @@
 import math
 import queue
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,29 +12,46 @@ from arena.tournament.reuse.read_log import ReadLog
 from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.packing import PackedRoster
 from arena.tournament.running.supervisor import Stopped, Supervisor
+from arena.workers.launch import Launch
 from arena.workers.watch import Limits
 
 
+SECONDS_TO_REPAY = 0.15  # with less work than this, a further worker would start too late to help
+
+
 class LocalPool:
+    """It starts with one worker, and adds more, up to `workers`, if the jobs prove long."""
+
     longest_job = 0.5  # seconds
     largest_job = math.inf  # bytes
 
     def __init__(self, workers: int, limits: Limits, log: ReadLog) -> None:
-        self.workers, self._limits, self._log, self._folder = workers, limits, log, Path.cwd()
-        self._supervisors = [self._new_supervisor() for _ in range(min(workers, 2))]
+        self.workers, self._limits, self._log = workers, limits, log
+        self._launch = Launch(log.environment, Path.cwd())
+        self._supervisors: list[Supervisor] = []
         self._threads: list[threading.Thread] = []
         self._waiting: list[Job[Any]] = []  # of another kind in each call of `run`
         self._change = threading.Condition()  # guards `_waiting`
         self._news = queue.SimpleQueue[list[Any] | Exception | None]()  # None ends a job
+        self.grow_to(1)
 
-    def _new_supervisor(self) -> Supervisor:
-        return Supervisor(self._limits, self._log.add, self._log.environment, self._folder)
+    @property
+    def size(self) -> int:
+        return len(self._supervisors)
 
-    def close(self) -> None:
+    def grow_to(self, workers: int) -> None:
+        while self.size < min(self.workers, workers):
+            self._supervisors.append(Supervisor(self._limits, self._log.add, self._launch))
+
+    def stop(self) -> None:
+        """Have the workers ended, without waiting for that."""
         with self._change:
             for supervisor in self._supervisors:
                 supervisor.stopping = True
             self._change.notify_all()
+
+    def close(self) -> None:
+        self.stop()
         for thread in self._threads:
             thread.join()
         for supervisor in self._supervisors:
@@ -49,16 +67,20 @@ class LocalPool:
 
     def run(self, jobs: Sequence[Job[Result]], packed: PackedRoster) -> Iterator[list[Result]]:
         """Yield results as they come, and an empty list now and then."""
-        while len(self._supervisors) < min(self.workers, len(jobs)):
-            self._supervisors.append(self._new_supervisor())
+        self.grow_to(len({job.origins for job in jobs}))  # each needs its own process anyway
         with self._change:
             self._waiting = list(jobs)
             self._change.notify_all()
-        for supervisor in self._supervisors[len(self._threads) :]:
-            self._threads.append(threading.Thread(target=self._serve, args=(supervisor, packed)))
-            self._threads[-1].start()
-        unfinished = len(jobs)
+        unfinished, began = len(jobs), math.inf
         while unfinished:
+            if len(self._waiting) < len(jobs):
+                began = min(began, time.monotonic())
+            if time.monotonic() - began > SECONDS_TO_REPAY and self._waiting:
+                self.grow_to(unfinished)
+            for supervisor in self._supervisors[len(self._threads) :]:
+                thread = threading.Thread(target=self._serve, args=(supervisor, packed))
+                thread.start()
+                self._threads.append(thread)
             try:
                 news = self._news.get(timeout=0.1)
             except queue.Empty:
@@ -76,7 +98,7 @@ class LocalPool:
                 supervisor.run(self._take(supervisor, packed), packed, self._news.put)
                 self._news.put(None)
         except Stopped:
-            pass
+            supervisor.close()
         except Exception as error:
             self._news.put(error)
 

@@ -3,22 +3,23 @@
 import contextlib
 import functools
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
 
 from arena.game.roles import ENGINE, ROLES
 from arena.players.reads import Reads
+from arena.players.sources import environment_without_plugins
 from arena.tournament.roster import Origins
 from arena.tournament.running import in_worker
 from arena.tournament.running.games import Games
 from arena.tournament.running.jobs import Job, Result, Step
 from arena.tournament.running.packing import PackedRoster
-from arena.tournament.running.starting import start_worker
 from arena.tournament.store.records import StoredGame
 from arena.workers.child import Parent
 from arena.workers.failures import Cause, WorkerFailure
+from arena.workers.launch import ONE_THREAD, Launch, with_import_path
 from arena.workers.status import real_round
 from arena.workers.watch import Limits
 from arena.workers.worker import Arguments, Worker
@@ -26,6 +27,10 @@ from arena.workers.worker import Arguments, Worker
 _MOST_WORKERS = 3  # kept alive by one supervisor, though only one plays at a time
 _STARTS = 3  # attempts, since a worker may be killed from outside as it starts
 Emit = Callable[[list[Result]], None]
+
+
+def worker_environment() -> dict[str, str]:
+    return with_import_path(environment_without_plugins() | ONE_THREAD)
 
 
 class Stopped(Exception):
@@ -39,21 +44,17 @@ class Supervisor:
     """
 
     def __init__(
-        self,
-        limits: Limits,
-        on_read: Callable[[Origins, Reads], None],
-        environment: Mapping[str, str],
-        folder: Path,
+        self, limits: Limits, on_read: Callable[[Origins, Reads], None], launch: Launch
     ) -> None:
         self.limits, self.stopping, self.compiling = limits, False, ""
-        self._on_read, self._environment, self._folder = on_read, environment, folder
+        self._on_read, self._launch = on_read, launch
         self._workers: dict[Origins, Worker] = {}  # the one that was used last comes last
         self._fresh: set[Origins] = set()  # whose worker has run no job yet
         self._spare: Worker | None = self._start()
         self.preparing: Origins | None = None  # the pool's note of whose worker it started last
 
     def _start(self) -> Worker:
-        return start_worker(self.limits, self._environment, self._folder)
+        return Worker(self.limits, self._launch, in_worker.__name__)
 
     def close(self) -> None:
         for worker in filter(None, (self._spare, *self._workers.values())):

@@ -1,23 +1,18 @@
 import arena
-from arena_plugins.comparators.combinations import Linear, Mixture
-from arena_plugins.comparators.experts import Expert, Interval, PerRound, Quantile, Shifting
-from arena_plugins.comparators.given import FixedWeights, OneExpert
-from arena_plugins.comparators.pseudo import Pseudo
-from arena_plugins.comparators.swap import Swap
 
 
 @arena.hookimpl
-def arena_comparators() -> dict[str, type[arena.Comparator]]:
+def arena_comparators() -> dict[str, str]:
     return {
-        "expert": Expert,
-        "mixture": Mixture,
-        "linear": Linear,
-        "shifting": Shifting,
-        "swap": Swap,
-        "per-round": PerRound,
-        "interval": Interval,
-        "quantile": Quantile,
-        "pseudo": Pseudo,
-        "one-expert": OneExpert,
-        "fixed-weights": FixedWeights,
+        "expert": ".experts:Expert",
+        "mixture": ".combinations:Mixture",
+        "linear": ".combinations:Linear",
+        "shifting": ".experts:Shifting",
+        "swap": ".swap:Swap",
+        "per-round": ".experts:PerRound",
+        "interval": ".experts:Interval",
+        "quantile": ".experts:Quantile",
+        "pseudo": ".pseudo:Pseudo",
+        "one-expert": ".given:OneExpert",
+        "fixed-weights": ".given:FixedWeights",
     }

@@ -1,19 +1,15 @@
 import arena
-from arena_plugins.losses.logarithmic import Log, Portfolio
-from arena_plugins.losses.norm import Norm
-from arena_plugins.losses.pointwise import Absolute, Percentage, Pinball, Square
-from arena_plugins.losses.vote import ZeroOne
 
 
 @arena.hookimpl
-def arena_losses() -> dict[str, type]:
+def arena_losses() -> dict[str, str]:
     return {
-        "square": Square,
-        "absolute": Absolute,
-        "norm": Norm,
-        "log": Log,
-        "zero-one": ZeroOne,
-        "pinball": Pinball,
-        "percentage": Percentage,
-        "portfolio": Portfolio,
+        "square": ".pointwise:Square",
+        "absolute": ".pointwise:Absolute",
+        "norm": ".norm:Norm",
+        "log": ".logarithmic:Log",
+        "zero-one": ".vote:ZeroOne",
+        "pinball": ".pointwise:Pinball",
+        "percentage": ".pointwise:Percentage",
+        "portfolio": ".logarithmic:Portfolio",
     }

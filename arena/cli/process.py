@@ -1,0 +1,58 @@
+"""What a command does with a process that is arena's own, before it imports anything large."""
+
+import atexit
+import contextlib
+import gc
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+# For each command that always needs a worker, the module that does its work there.
+_WORKER_MODULES = {
+    "run": "arena.tournament.running.in_worker",
+    "play": "arena.cli.playing",
+    "check": "arena.cli.checking",
+    "attack": "arena.cli.attacking",
+}
+
+
+@contextlib.contextmanager
+def taken_over(words: Sequence[str]) -> Iterator[None]:
+    # Imports and results are many objects and little garbage, and searching them takes time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    with _interrupts_kept(), _head_start(words):
+        yield
+
+
+@contextlib.contextmanager
+def _interrupts_kept() -> Iterator[None]:
+    """A library that is interrupted as it loads may raise another error, such as `ImportError`."""
+    was_interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal was_interrupted
+        was_interrupted = True
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # and not ignored
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if was_interrupted:
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _head_start(words: Sequence[str]) -> contextlib.AbstractContextManager[None]:
+    if not words or words[0] not in _WORKER_MODULES or {"--help", "-h"} & set(words):
+        return contextlib.nullcontext()
+    from arena.workers.launch import ONE_THREAD, Launch, started_early, with_import_path
+
+    is_tournament = words[0] == "run"
+    if is_tournament:  # here too, since the threads of a new NumPy spin on the workers' cores
+        os.environ.update(ONE_THREAD)
+    launch = Launch(with_import_path(os.environ), Path.cwd(), reads_input=not is_tournament)
+    return started_early(launch, _WORKER_MODULES[words[0]])
