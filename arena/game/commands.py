@@ -1,9 +1,14 @@
 """Writes the command lines and the Python calls that messages offer for playing something again."""
 
-import shlex
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from arena.errors import BadInput
+from arena.players.specs import parse_spec
+from arena.portability import IS_WINDOWS, quote
+
+_PLAYER_KEYS = ("learners", "adversaries", "loss", "against")
 _SINGULAR = {"learners": "learner", "adversaries": "adversary", "plugins": "plugin"}
 PLAY_DEFAULTS = {
     "seed": 0,
@@ -20,16 +25,27 @@ def command_line(
     words: Sequence[str], options: Mapping[str, Any], defaults: Mapping[str, Any]
 ) -> str:
     """`words`, then a flag for each option that is not at its default."""
-    line = ["arena", *words]
+    line = ["arena", *map(_player_word, words)]
     for key, value in _changed(options, defaults).items():
         flag = "--" + _SINGULAR.get(key, key).replace("_", "-")
         if key.endswith("_range"):
-            line.append(f"{flag}={f'{value[0]!r},{value[1]!r}' if value else 'none'}")
-        elif isinstance(value, tuple):
-            line += [word for one in value for word in (flag, str(one))]
+            line.append(f"{flag}={value[0]!r},{value[1]!r}" if value else f"{flag}=none")
+        elif value is True:
+            line.append(flag)
         else:
-            line += [flag] if value is True else [flag, str(value)]
-    return shlex.join(line)
+            for one in value if isinstance(value, tuple) else (value,):
+                line += [flag, _player_word(str(one)) if key in _PLAYER_KEYS else str(one)]
+    return " ".join(map(quote, line))
+
+
+def _player_word(word: str) -> str:
+    """On Windows a player's text is best put in single quotes, which need no escape there."""
+    if IS_WINDOWS:
+        respelt = word.replace('"', "'")
+        with contextlib.suppress(BadInput):
+            if parse_spec(respelt) == parse_spec(word):
+                return respelt
+    return word
 
 
 def python_call(
