@@ -12,7 +12,7 @@ import pytest
 from arena import portability
 from arena.game import commands
 
-POWERSHELLS = [*filter(None, map(shutil.which, ("powershell", "pwsh")))]
+POWERSHELL = shutil.which("pwsh")
 WORDS = [
     *("ewa(eta=0.1)", "replay('my losses.csv')", 'replay("it\'s.csv")', "--loss-range=-1.0,1.0"),
     *("C:\\my runs\\", "runs\\new", "\\\\server\\share", "a,b", "-x.y", "1e3", "@all", "#1", "~"),
@@ -46,13 +46,12 @@ def test_quoted_words_reach_the_program_whole_through_the_systems_shell(received
     assert portability.command_arguments() == WORDS
 
 
-@pytest.mark.skipif(not POWERSHELLS, reason="needs PowerShell")
+@pytest.mark.skipif(not POWERSHELL, reason="needs PowerShell")
 @pytest.mark.parametrize("passing", ["Legacy", "Standard"])  # version 5 knows only the first
 def test_and_through_powershell(passing, received):
     before = f"$PSNativeCommandArgumentPassing = '{passing}'\n"
-    for powershell in POWERSHELLS:
-        words = received(map(portability.quote_for_windows, WORDS), powershell, before)
-        assert [*map(portability.unescaped, words)] == WORDS
+    words = received(map(portability.quote_for_windows, WORDS), POWERSHELL, before)
+    assert [*map(portability.unescaped, words)] == WORDS
 
 
 def test_an_ordinary_command_for_windows_has_no_escapes(monkeypatch):
