@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         softmin_among,
         total,
     )
+    from arena.players.coins import fair_coins
     from arena.players.grids import grid
     from arena.players.hooks import hookimpl
     from arena.players.protocols import (
@@ -60,6 +61,7 @@ _FOR_PLAYERS = (
     "native.marks",
     "native.roots",
     "native.vectors",
+    "players.coins",
     "players.hooks",
     "players.protocols",
 )
@@ -127,6 +129,7 @@ __all__ = [
     "compiled",
     "dot",
     "draw",
+    "fair_coins",
     "find_root",
     "forecast",
     "grid",

@@ -13,7 +13,8 @@ import arena
 from arena.game.comparators import ComparatorTitle
 from arena.tournament.ranking import ranks as ranking
 from arena.tournament.ranking.leaderboard import rank
-from arena.tournament.store.records import Cell, GameRecord
+from arena.tournament.store.cell_games import CellGames
+from arena.tournament.store.records import Cell
 from benchmarks.common import best_seconds
 
 LEARNERS = (2, 5, 27, 300)
@@ -122,8 +123,8 @@ def whole_board_risks(learners: int, seeds: int, scale: float | None) -> np.ndar
         games = {}
         for learner, adversary in itertools.product(range(learners), "wxyz"):
             cell = Cell(str(learner), adversary, 2, 100, is_random=True, scale=scale)
-            regrets = rng.poisson(2, seeds).tolist()
-            games[cell] = [GameRecord(*cell[:4], s, r, "ok") for s, r in enumerate(regrets)]
+            regrets = rng.poisson(2, seeds).astype(float)
+            games[cell] = CellGames(np.arange(seeds), regrets, regrets, [])
         board = rank(
             games, {"seeds": seeds, "loss": None, "delay": 0}, ComparatorTitle("expert", "")
         )

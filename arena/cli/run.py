@@ -102,9 +102,10 @@ def command(
         earlier = f" Earlier runs there are kept: this is run {results.number}."
     output.note(f"\nPlayed {count(results.played, 'new game')}, stored in {folder}.{earlier}")
     output.note(f"For charts: arena report {folder}")
-    if all(game.status == "skipped" for game in results.games):
+    skipped = sum(game.status == "skipped" for game in results.setbacks)
+    if skipped and skipped == len(results.games):
         raise BadInput("every game was skipped")
-    has_forfeits = any(game.status == "forfeit" for game in results.games)
+    has_forfeits = skipped < len(results.setbacks)
     return int(has_forfeits or bool(results.metric_failures))
 
 

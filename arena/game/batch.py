@@ -1,5 +1,6 @@
 """Plays several games together, each in a vector lane, and each with the bits that it has alone."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -7,152 +8,175 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.game.engine import dealing
-from arena.game.engine.options import ENCLOSING
+from arena.game.dealers import Dealers, Dealt
+from arena.game.engine.dealing import block_length
+from arena.game.engine.prompt import SUMMARY
 from arena.game.engine.queue import Parts
 from arena.game.game import SUMMARY_COLUMNS, Game, Record
 from arena.game.roles import ADVERSARY, LEARNER
+from arena.game.summaries import Summaries
 from arena.game.template import Template, Trace
-from arena.native.lockstep import Lockstep, row_addresses
+from arena.native.lockstep import Lockstep, row_addresses, tables
 from arena.native.marks import Untraceable
-from arena.players.protocols import AnyAdversary
 
-_RECORD_BYTES = 2**23  # of the games that are recorded at once, unless one for each lane takes more
+_RECORD_BYTES = 2**20  # of the games that are recorded at once, unless one for each lane takes more
 _FEWEST_IN_LANES = 3
 
 
 class Apart(Exception):
-    """These seats' games must be played alone. If one breaks a rule, that says who and when."""
+    """The games of these `Seats` must be played alone, which says who broke a rule, and when."""
 
     def __init__(self, seats: Sequence[int]) -> None:
         self.seats = seats
 
 
-class Seat(NamedTuple):
-    """One game. Seats that meet the same sequence may share its dealer, which must be fresh."""
+class Seats(NamedTuple):
+    """Games that differ only in their seed."""
 
     template: Template
-    seed: int
-    dealer: AnyAdversary | None = None
+    seeds: np.ndarray
 
 
-class Group(NamedTuple):
-    """Some of a batch's seats, by their numbers, whose games have one program."""
+class _Group(NamedTuple):
+    """Some games, by their numbers, that have one program."""
 
-    seats: list[int]
-    traces: list[Trace]
+    games: np.ndarray
     lockstep: Lockstep
     columns: Parts
 
 
 class Batch:
-    """Games of one adversary and size. It may raise `Apart`, and what a dealer raises.
+    """Games of one adversary and size, numbered from one of the `seats` to the next.
 
+    It may raise `Apart`, and what a dealer raises. Unless it is `full`, it makes only summaries.
     `on_move` is told who is about to deal or to play a block, and how many rounds are behind.
     """
 
     def __init__(
         self,
-        seats: Sequence[Seat],
+        seats: Sequence[Seats],
         full: bool,
         on_move: Callable[[int, int], None] = lambda role, rounds: None,
     ) -> None:
-        self.seats, self._on_move, self._played = seats, on_move, 0
-        first = seats[0].template
-        self._rounds, self._step = first.match.rounds, dealing.block_length(first.game.experts)
-        identities = [id(seat.dealer) for seat in seats]
-        self._dealers = list(dict(zip(identities, (s.dealer for s in seats), strict=True)).values())
-        rows = {identity: row for row, identity in enumerate(dict.fromkeys(identities))}
-        self._dealt_rows = np.array([rows[identity] for identity in identities])
-        self._dealt: dict[str, np.ndarray] = {}  # by stream, with a first axis for the dealer
-        self._deal(min(self._step, self._rounds))
-        self.groups = list(self._groups(full))
+        self.seats, self._full, self._on_move, self._played = seats, full, on_move, 0
+        first, seeds = seats[0].template, np.concatenate([own.seeds for own in seats])
+        self._rounds = first.match.rounds
+        self._step = min(self._rounds, block_length(first.game.experts))
+        self.owners = np.repeat(np.arange(len(seats)), [len(own.seeds) for own in seats])
+        self._dealers, self._dealt_rows = None, np.zeros(len(seeds), int)
+        if first.game.is_dealt:
+            deals = seeds[:1]
+            if first.match.adversary.is_random:
+                deals, self._dealt_rows = np.unique(seeds, return_inverse=True)
+            self._dealers = Dealers(first, deals, lambda: on_move(ADVERSARY, self._played))
+        self._dealt = self._deal(self._step)
+        self.traces = [self._trace(number) for number in range(len(seats))]
+        self._groups = list(self._grouped())
 
-    def _deal(self, count: int) -> None:
-        """Each block is copied at once, since the next dealer may fill the same array."""
-        game = self.seats[0].template.game
-        outer = ENCLOSING.set(game.options)
-        try:
-            for row, dealer in enumerate(self._dealers if game.is_dealt else ()):
-                self._on_move(ADVERSARY, self._played)
-                game.adversary = dealer
-                for name, block in game.setting.deal(game, count).items():
-                    if name not in self._dealt:
-                        self._dealt[name] = _tables(len(self._dealers), block.shape, block.dtype)
-                    if bool(len(block)) != bool(self._dealt[name].size):  # bytes, then doubles
-                        raise Apart(range(len(self.seats)))
-                    if len(block):
-                        self._dealt[name][row, :count] = block
-        finally:
-            ENCLOSING.reset(outer)
+    def _deal(self, count: int) -> Dealt:
+        return self._dealers.deal(count) if self._dealers else {}
 
-    def _groups(self, full: bool) -> Iterator[Group]:
-        traces: dict[Template, Trace] = {}
-        by_program: dict[object, list[int]] = defaultdict(list)
-        for number, (template, _, _) in enumerate(self.seats):
-            if template not in traces:
-                try:
-                    traces[template] = template.trace(self._samples(template.game, full))
-                except Untraceable:
-                    raise Apart([number]) from None
-            by_program[traces[template].program, traces[template].kept].append(number)
-        for numbers in by_program.values():
-            first = self.seats[numbers[0]].template
-            (_, program, kept, _), columns = traces[first], first.game.columns(full)
-            is_wide = len(numbers) >= _FEWEST_IN_LANES or program.has_code(first.lanes, kept)
-            lanes = first.lanes if is_wide else 1
-            code = program.in_lanes(lanes, kept)
-            a_game = 8 * min(self._step, self._rounds) * sum(map(math.prod, columns.values()))
-            most = lanes * max(1, _RECORD_BYTES // (a_game * lanes))
-            for at in range(0, len(numbers), most):
-                seats = [self.seats[number] for number in numbers[at : at + most]]
-                own = [traces[seat.template] for seat in seats]
-                members = [s.template.member(traces[s.template], s.seed) for s in seats]
-                yield Group(numbers[at : at + most], own, Lockstep(code, members), columns)
-
-    def _samples(self, game: Game, full: bool) -> dict[str, np.ndarray]:
-        samples = {name: tables[0, :1].copy() for name, tables in self._dealt.items()}
-        for name, row in game.columns(full).items():
+    def _trace(self, number: int) -> Trace:
+        template = self.seats[number].template
+        samples = {name: dealt[0, :1].copy() for name, dealt in self._dealt.items()}
+        for name, row in template.game.columns(self._full).items():
             shape = (1,) if name in SUMMARY_COLUMNS else (1, math.prod(row))
             samples[f"{name}_record"] = np.empty(shape)
-        return samples
+        try:
+            return template.trace(samples)
+        except Untraceable:
+            raise Apart([number]) from None
 
-    def blocks(self) -> Iterator[tuple[int, Record]]:
-        """Each group's number, with its next block: columns that have a first axis for the seat."""
+    def _grouped(self) -> Iterator[_Group]:
+        alike: dict[object, list[int]] = defaultdict(list)
+        for number, trace in enumerate(self.traces):
+            alike[trace.program, trace.kept].append(number)
+        summary = None if self._full else SUMMARY
+        for numbers in alike.values():
+            members = []
+            for number in numbers:
+                template, seeds = self.seats[number]
+                members += template.members(self.traces[number], seeds)
+            first, (_, program, kept, _) = self.seats[numbers[0]].template, self.traces[numbers[0]]
+            lanes = first.lanes
+            if len(members) < _FEWEST_IN_LANES and not program.has_code(lanes, kept, summary):
+                lanes = 1
+            code, columns = program.in_lanes(lanes, kept, summary), first.game.columns(self._full)
+            a_pack = 8 * lanes * self._step * sum(map(math.prod, columns.values()))
+            most = lanes * max(1, _RECORD_BYTES // a_pack) if self._full else len(members)
+            games = np.flatnonzero(np.isin(self.owners, numbers, kind="table"))
+            for at in range(0, len(games), most):
+                own = slice(at, at + most)
+                yield _Group(games[own], Lockstep(code, members[own]), columns)
+
+    def blocks(self, summaries: Summaries | None = None) -> Iterator[tuple[np.ndarray, Record]]:
+        """Play them all. If `full`, give each block of some games, with a first axis for those."""
         for start in range(0, self._rounds, self._step):
             count = min(self._step, self._rounds - start)
             if start:
-                self._deal(count)
-            dealt = {name: row_addresses(tables) for name, tables in self._dealt.items()}
-            for number, (seats, _, lockstep, columns) in enumerate(self.groups):
-                record = {name: _tables(len(seats), (count, *row)) for name, row in columns.items()}
-                streams = {f"{name}_record": row_addresses(each) for name, each in record.items()}
-                streams |= {name: starts[self._dealt_rows[seats]] for name, starts in dealt.items()}
-                self._on_move(LEARNER, self._played)
-                if not lockstep.run(count, streams):
-                    raise Apart(seats)
-                self._played += count * len(seats)
-                yield number, record
+                self._deal_again(count)
+            if summaries:
+                summaries.begin_block(count)
+            for group in self._groups:
+                if self._full:
+                    yield group.games, self._record(group, count, summaries)
+                else:
+                    assert summaries
+                    self._summarise(group, count, summaries)
 
-    def ended(self, group: Group, member: int) -> Game:
-        """The template's game, with its players as this member's ended. `rewind` it afterwards."""
-        template, _, dealer = self.seats[group.seats[member]]
-        template.take_on(group.traces[member], lambda place: group.lockstep.value(member, place))
-        if dealer is not None:
-            template.game.adversary = dealer
+    def _deal_again(self, count: int) -> None:
+        used = [bool(dealt.size) for dealt in self._dealt.values()]
+        self._dealt.clear()  # so that the next block takes its memory
+        self._dealt = self._deal(count)
+        if used != [bool(dealt.size) for dealt in self._dealt.values()]:  # bytes, then doubles
+            raise Apart(range(len(self.seats)))
+
+    def _record(self, group: _Group, count: int, summaries: Summaries | None) -> Record:
+        games = group.games
+        record = {name: tables(len(games), (count, *row)) for name, row in group.columns.items()}
+        self._run(group, count, {f"{name}_record": row_addresses(record[name]) for name in record})
+        if summaries:
+            summaries.add(games, record["regrets"], record["paid"])
+        return record
+
+    def _summarise(self, group: _Group, count: int, summaries: Summaries) -> None:
+        group.lockstep.set_stretches(summaries.ends, summaries.curves.shape[-1])
+        arrays = {SUMMARY.curve: summaries.points, SUMMARY.total: summaries.paid}
+        self._run(group, count, {name: row_addresses(arrays[name])[group.games] for name in arrays})
+
+    def _run(self, group: _Group, count: int, streams: dict[str, np.ndarray]) -> None:
+        rows = self._dealt_rows[group.games]
+        streams |= {name: row_addresses(dealt)[rows] for name, dealt in self._dealt.items()}
+        self._on_move(LEARNER, self._played)
+        if not group.lockstep.run(count, streams):
+            raise Apart(np.unique(self.owners[group.games]).tolist())
+        self._played += count * len(group.games)
+
+    def ended(self, game: int) -> Game:
+        """The template's game, with its players as this game's ended. `rewind` it afterwards."""
+        number, (group, member) = self.owners[game], self._members[game]
+        template, lockstep = self.seats[number].template, self._groups[group].lockstep
+        template.take_on(self.traces[number], lambda place: lockstep.value(member, place))
+        if self._dealers:
+            template.game.adversary = self._dealers[self._dealt_rows[game]]
         return template.game
 
-    def adversary(self, group: Group, member: int) -> AnyAdversary:
-        """As it ended."""
-        if (dealer := self.seats[group.seats[member]].dealer) is not None:
-            return dealer
-        game = self.ended(group, member)
-        game.sync()
-        return game.adversary
+    @functools.cached_property
+    def _members(self) -> dict[int, tuple[int, int]]:
+        """Each game's group, and its place there."""
+        return {
+            game: (number, member)
+            for number, group in enumerate(self._groups)
+            for member, game in enumerate(group.games.tolist())
+        }
 
-
-def _tables(count: int, shape: tuple[int, ...], dtype: np.dtype | type = float) -> np.ndarray:
-    """Tables that lay a multiple of 1 kB apart would compete for a few lines of the cache."""
-    size, width = math.prod(shape), np.dtype(dtype).itemsize
-    gap = 0 if size * width % 1024 else 64 // width
-    return np.empty((count, size + gap), dtype)[:, :size].reshape(count, *shape)
+    def means(self, games: np.ndarray) -> list[np.ndarray | None]:
+        """Those that the adversary declares at the end of each of these games."""
+        match, adversary = self.seats[0].template.match, self.seats[0].template.game.adversary
+        if self._dealers and not self._dealers.are_alike:
+            return [match.means_of(self._dealers[row]) for row in self._dealt_rows[games].tolist()]
+        if self._dealers:
+            return [match.means_of(self._dealers[0])] * len(games)
+        if "means" not in dir(adversary):
+            return [None] * len(games)
+        return [match.means_after(self.ended(game)) for game in games.tolist()]

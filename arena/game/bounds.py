@@ -225,11 +225,15 @@ def over_seeds(games: Sequence[Measured], learner_is_random: bool) -> Measuremen
     if not finals or len(finals) < len(games):
         return None
     regrets, bounds = np.array([(final.regret, final.bound) for final in finals]).T
-    return finals[0]._replace(
+    return mean_over_seeds(finals[0], regrets, bounds)
+
+
+def mean_over_seeds(like: Measurement, regrets: np.ndarray, bounds: np.ndarray) -> Measurement:
+    return like._replace(
         regret=float(regrets.mean()),
         bound=float(bounds.mean()),
         error=_standard_error(regrets - bounds),
-        seeds=len(finals),
+        seeds=len(regrets),
         comparator="the best expert",
     )
 

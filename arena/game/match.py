@@ -90,22 +90,23 @@ class Match:
         return self.learner.build(self.seed, experts=self.experts, rounds=self.rounds, **fixtures)
 
     def build_adversary(self, options: Options = USUAL, copier: Copier | None = None) -> Any:
-        loss = self.setting.loss
         if not (self.is_dealt or self.adversary.has(self.setting.moving_method)):
             why = self.setting.other_adversaries
             raise Unfit(f"{self.adversary} does not fit this game: {why}", "adversary")
         if copier is None and self.adversary.wants("learner"):
             copier = self._copier(options, ((), ()))  # for an adversary that will not play
         options.show_turn(ADVERSARY)
-        return self.adversary.build(
-            self.seed,
-            experts=self.experts,
-            rounds=self.rounds,
-            learner=copier,
-            loss=loss.build() if loss and self.adversary.wants("loss") else None,
-            loss_range=self.setting.loss_range,
-            outcome_range=self.setting.outcome_range,
-        )
+        return self.adversary.build(self.seed, learner=copier, **self.adversary_fixtures())
+
+    def adversary_fixtures(self) -> dict[str, Any]:
+        loss = self.setting.loss
+        return {
+            "experts": self.experts,
+            "rounds": self.rounds,
+            "loss": loss.build() if loss and self.adversary.wants("loss") else None,
+            "loss_range": self.setting.loss_range,
+            "outcome_range": self.setting.outcome_range,
+        }
 
     def _copier(self, options: Options, shapes: dealing.Shapes | None = None) -> Copier:
         learner = self.build_learner(options, shapes)
@@ -208,10 +209,18 @@ class Match:
         a_round = max(0.0, (five - one) - (one - start)) / 4
         return 4 * a_round * min(self.rounds, dealing.block_length(self.experts))
 
+    def means_of(self, adversary: AnyAdversary, rounds: int = 0) -> np.ndarray | None:
+        """The mean losses that it declares after so many rounds, or else after all."""
+        size = self.experts, rounds or self.rounds
+        return declared_means(adversary, str(self.adversary), self.setting, *size)
+
+    def means_after(self, game: Game) -> np.ndarray | None:
+        if not game.is_dealt:
+            game.sync()
+        return self.means_of(game.adversary)
+
     def history(self, game: Game, record: Record) -> History:
         guarantee = self.guarantee_after(game)  # this brings a compiled adversary up to date too
-        name, rounds = str(self.adversary), len(record["paid"])
-        means = declared_means(game.adversary, name, self.setting, self.experts, rounds)
         return History(
             learner=self.learner.label,
             adversary=self.adversary.label,
@@ -219,7 +228,7 @@ class Match:
             seed=self.seed,
             expert_names=getattr(game.adversary, "expert_names", None),
             guarantee=guarantee,
-            means=means,
+            means=self.means_of(game.adversary, len(record["paid"])),
             **record,
         )
 

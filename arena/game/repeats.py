@@ -4,8 +4,9 @@ import contextlib
 from collections.abc import Iterator
 
 import attrs
+import numpy as np
 
-from arena.game.batch import Batch, Seat
+from arena.game.batch import Batch, Seats
 from arena.game.engine.dealing import block_length
 from arena.game.engine.options import Options
 from arena.game.history import History
@@ -43,13 +44,12 @@ def _together(match: Match, seeds: range, options: Options) -> Iterator[History]
     template = Template(match, options, keeps_players=True)
     if not (template.lanes and template.serves_any_seed):
         return None
-    dealer = match.build_adversary(options) if match.is_dealt else None
-    batch = Batch([Seat(template, seed, dealer) for seed in seeds], full=True)
-    blocks = [(batch.groups[number], block) for number, block in batch.blocks()]
+    batch = Batch([Seats(template, np.array(seeds))], full=True)
+    blocks = list(batch.blocks())
     return (
-        attrs.evolve(match, seed=seeds[seat]).history(
-            batch.ended(group, member), {name: column[member] for name, column in block.items()}
+        attrs.evolve(match, seed=seeds[game]).history(
+            batch.ended(game), {name: column[member] for name, column in block.items()}
         )
-        for group, block in blocks
-        for member, seat in enumerate(group.seats)
+        for games, block in blocks
+        for member, game in enumerate(games.tolist())
     )

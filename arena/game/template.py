@@ -1,6 +1,6 @@
 """A game at round 0, from which any number of the games of a batch set out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from arena.game.engine.prompt import survey_of
 from arena.game.match import Match
 from arena.native.lockstep import Member
 from arena.native.programs import Variants, program_for
-from arena.native.survey import ARRAY, GENERATOR, Field, Survey
+from arena.native.survey import ARRAY, GENERATOR, OTHER, Field, Survey
 from arena.players.player import stream
+from arena.players.streams import Streams
 
 LANES = 8
 MOST_EXPERTS_IN_LANES = 32  # with more, the experts of one game fill the lanes just as well
@@ -56,11 +57,7 @@ class Template:
         """What names each generator, by its id. None if the seed may have shaped anything else."""
         match = self.match
         movers = [match.learner] if match.is_dealt else [match.learner, match.adversary]
-        wanted: list[tuple[object, ...]] = [
-            (mover.kind, mover.cls.__name__, match.experts)
-            for mover in movers
-            if mover.wants("rng")
-        ]
+        wanted = [mover.stream_names(match.experts) for mover in movers if mover.wants("rng")]
         wanted += [("draws", match.experts)] if match.learner.is_bandit else []
         generators = {id(generator): generator for generator in self._generators.values()}
         if len(generators) != len(wanted) or any(mover.partners for mover in movers):
@@ -78,11 +75,27 @@ class Template:
         """Otherwise, as when a constructor draws, it serves one game of its own seed."""
         return self._streams is not None
 
-    def member(self, trace: Trace, seed: int) -> Member:
+    def members(self, trace: Trace, seeds: np.ndarray) -> list[Member]:
         if not self._streams:
-            return Member(trace.survey, self._generators)
-        fresh = {key: stream(seed, *names) for key, names in self._streams.items()}
-        return Member(trace.survey, {at: fresh[id(old)] for at, old in self._generators.items()})
+            return [Member(trace.survey, self._generators)] * len(seeds)
+        fresh = {key: Streams(seeds, *names).generators() for key, names in self._streams.items()}
+        by_place = [fresh[id(old)] for old in self._generators.values()]
+        return [
+            Member(trace.survey, dict(zip(self._generators, own, strict=True)))
+            for own in zip(*by_place, strict=True)
+        ]
+
+    def may_change(self, trace: Trace, methods: Sequence[str]) -> bool:
+        """Whether these methods of its learner mention anything that a game can change."""
+        stored = [trace.survey.fields[place] for place in trace.program.listing.stored]
+        names = {(id(field.owner), field.name) for field in stored}
+        arrays = [field.value for field in stored if field.kind == ARRAY]
+        return any(
+            (id(field.owner), field.name) in names
+            or field.kind in (GENERATOR, OTHER)
+            or (field.kind == ARRAY and any(np.may_share_memory(field.value, x) for x in arrays))
+            for field in Survey(self.game.learner, methods).fields
+        )
 
     def trace(self, samples: Mapping[str, np.ndarray]) -> Trace:
         """For streams like these. It may raise `Untraceable`."""

@@ -1,7 +1,10 @@
 """Several objects with one program, which take their turns together, each in a vector lane."""
 
 import copy
-from collections.abc import Mapping, Sequence
+import itertools
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +42,8 @@ class Lockstep:
         self._words[:, table.SCRATCH] = address_of(self._scratch)
         self._copies: dict[int, np.ndarray] = {}  # by place; the axes are pack, element and lane
         self._streams: dict[str, int] = {}  # the first entry of each
-        self._are_alike = all(member.survey is last.survey for member in members)
+        alike = itertools.groupby(self._members, operator.attrgetter("survey"))
+        self._surveys, self._counts = zip(*((one, len([*own])) for one, own in alike), strict=True)
         for place, entry in listing.entries.items():
             assert isinstance(place, int)  # it calls through no link
             field = last.survey.fields[place]
@@ -55,14 +59,14 @@ class Lockstep:
         self._run = caller(entry, address_of(self._words), keeps_gil=False)
 
     def _copy(self, place: int, dtype: type) -> np.ndarray:
-        members, packs = self._members[:1] if self._are_alike else self._members, len(self._words)
-        given = [member.survey.fields[place].value for member in members]
-        values: np.ndarray = np.array(given, dtype)
+        values = np.array([own.fields[place].value for own in self._surveys], dtype)
+        packs = len(self._words)
         size, width = values[0].size, values[0].nbytes * self._lanes
         room = aligned(packs * (width + -width % CACHE_LINE)).reshape(packs, -1)
         copies: np.ndarray = room[:, :width].view(dtype).reshape(packs, size, self._lanes)
-        lanes = 1 if self._are_alike else self._lanes
-        copies[:] = values.reshape(len(members) // lanes, lanes, size).transpose(0, 2, 1)
+        if len(values) > 1:
+            values = values.repeat(self._counts, axis=0)
+        copies[:] = values.reshape(-1, min(len(values), self._lanes), size).transpose(0, 2, 1)
         return copies
 
     def _point(self, entry: int, addresses: Sequence[int] | np.ndarray) -> None:
@@ -85,9 +89,34 @@ class Lockstep:
         columns = [table.ENDS, table.STRETCHES, table.POINTS]
         self._words[:, columns] = address_of(self._ends), len(ends), points
 
+    def snapshot(self) -> Callable[[], None]:
+        """Return a function that puts every member's fields and generators back as they are now."""
+        saved = [(copies, copies.copy()) for copies in self._copies.values()]
+        bits = {own.bit_generator for one in self._members for own in one.generators.values()}
+        states = [(own, own.state) for own in bits]
+
+        def rewind() -> None:
+            for copies, before in saved:
+                copies[:] = before
+            for own, state in states:
+                own.state = state
+
+        return rewind
+
     def value(self, member: int, place: int) -> np.ndarray:
         """A field's elements as they are now, if the code keeps that field up to date."""
         return self._copies[place][member // self._lanes, :, member % self._lanes]
+
+
+def tables(
+    count: int, shape: tuple[int, ...], dtype: np.dtype | type = float, spare: int = 0
+) -> np.ndarray:
+    """Each of them is contiguous, and `spare` elements follow the last."""
+    size, width = math.prod(shape), np.dtype(dtype).itemsize
+    # Tables that lay a multiple of 1 kB apart would compete for a few lines of the cache.
+    stride = size if size * width % 1024 else size + 64 // width
+    room = np.empty(count * stride + spare, dtype)[: count * stride]
+    return room.reshape(count, stride)[:, :size].reshape(count, *shape)
 
 
 def row_addresses(array: np.ndarray) -> np.ndarray:

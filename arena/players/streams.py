@@ -1,12 +1,10 @@
 """The random numbers of many games, seeded in one step.
 
-This repeats the arithmetic of NumPy's `SeedSequence` and `PCG64` on arrays. NumPy promises
-never to change either.
+This repeats the arithmetic of NumPy's `SeedSequence` on arrays of seeds.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,8 +14,8 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 from arena.players.player import spawn_key
 
 _POOL_WORDS = 4
-_MULTIPLIER = 0x2360ED051FC65DA4_4385DF649FCCF645  # of PCG64's state, at each step
-_LOW_HALF = 2**32 - 1
+_OTHERS = [np.delete(np.arange(_POOL_WORDS), word) for word in range(_POOL_WORDS)]
+_HALVES = 8  # of the words that a PCG64 takes
 
 
 class Streams:
@@ -25,21 +23,10 @@ class Streams:
 
     def __init__(self, seeds: np.ndarray, *names: object) -> None:
         self.seeds, self._key = np.asarray(seeds, np.uint64), spawn_key(names)
-        self._words = _seeding_words(self.seeds, self._key)
-
-    def __len__(self) -> int:
-        return len(self.seeds)
-
-    @functools.cached_property
-    def states(self) -> np.ndarray:
-        """A row for each seed: the high and low halves of PCG64's state, and of its increment."""
-        start_high, start_low, high, low = self._words.T
-        increment = high << 1 | low >> 63, low << 1 | 1
-        state = _sum(_times_multiplier(*_sum((start_high, start_low), increment)), increment)
-        return np.column_stack([*state, *increment])
+        self.words = _seeding_words(self.seeds, self._key)  # from which each PCG64 starts
 
     def generators(self) -> list[Generator]:
-        pairs = zip(self.seeds.tolist(), self._words, strict=True)
+        pairs = zip(self.seeds.tolist(), self.words, strict=True)
         return [Generator(PCG64(_Hashed(seed, self._key, words))) for seed, words in pairs]
 
 
@@ -70,47 +57,32 @@ class _Hashed(ISpawnableSeedSequence):
 
 def _seeding_words(seeds: np.ndarray, key: tuple[int, ...]) -> np.ndarray:
     """For each seed, `SeedSequence(seed, spawn_key=key).generate_state(4, np.uint64)`."""
-    hashed = _hasher(0x43B0D7E5, 0x931E8875)
-    low, high, zeros = seeds.astype(np.uint32), (seeds >> 32).astype(np.uint32), np.zeros(1, "u4")
-    pool = [hashed(word) for word in (low, high, zeros, zeros)]
-    for source, target in itertools.permutations(range(_POOL_WORDS), 2):
-        pool[target] = _mixed(pool[target], hashed(pool[source]))
-    for word in key:
-        pool = [_mixed(own, hashed(zeros + word)) for own in pool]
-    hashed = _hasher(0x8B51F9DD, 0x58F38DED)
-    halves = np.column_stack([hashed(word) for word in 2 * pool])
-    return halves.astype("<u4", copy=False).view("<u8").astype(np.uint64, copy=False)
+    constants = _constants(0x43B0D7E5, 0x931E8875, _POOL_WORDS * (_POOL_WORDS + len(key)))
+    pool = np.zeros((_POOL_WORDS, len(seeds)), np.uint32)
+    pool[0], pool[1] = seeds, seeds >> 32
+    pool, used = _hashed(pool, constants[:_POOL_WORDS]), _POOL_WORDS
+    for source, others in enumerate(_OTHERS):
+        pool[others] = _mixed(pool[others], _hashed(pool[source], constants[used:][: len(others)]))
+        used += len(others)
+    hashed_key = _hashed(np.array(key, np.uint32).repeat(_POOL_WORDS)[:, None], constants[used:])
+    for word in hashed_key.reshape(-1, _POOL_WORDS, 1):
+        pool = _mixed(pool, word)
+    halves = _hashed(np.concatenate([pool, pool]), _constants(0x8B51F9DD, 0x58F38DED, _HALVES))
+    return np.ascontiguousarray(halves.T, "<u4").view("<u8").astype(np.uint64, copy=False)
 
 
-def _hasher(first: int, factor: int) -> Callable[[np.ndarray], np.ndarray]:
-    """Each call of it takes the next of a sequence of constants."""
-    constants: Iterator[int] = (first * factor**power & _LOW_HALF for power in itertools.count())
-    pairs = itertools.pairwise(constants)
+@functools.cache
+def _constants(first: int, factor: int, count: int) -> np.ndarray:
+    """Each hashing has a row of two, and the second is the first of the next."""
+    powers = (first * factor**power % 2**32 for power in range(count + 1))
+    return np.array(list(itertools.pairwise(powers)), np.uint32)
 
-    def hashed(words: np.ndarray) -> np.ndarray:
-        constant, following = next(pairs)
-        words = (words ^ constant) * following
-        return words ^ words >> 16
 
-    return hashed
+def _hashed(words: np.ndarray, constants: np.ndarray) -> np.ndarray:
+    words = (words ^ constants[:, :1]) * constants[:, 1:]
+    return words ^ words >> 16
 
 
 def _mixed(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     words = own * 0xCA01F9DD - other * 0x4973F715
     return words ^ words >> 16
-
-
-Wide = tuple[np.ndarray, np.ndarray]  # the high and low halves of numbers modulo 2¹²⁸
-
-
-def _sum(one: Wide, other: Wide) -> Wide:
-    low = one[1] + other[1]
-    return one[0] + other[0] + (low < other[1]), low
-
-
-def _times_multiplier(high: np.ndarray, low: np.ndarray) -> Wide:
-    by_high, by_low = divmod(_MULTIPLIER, 2**64)
-    (a, b), (c, d) = (low >> 32, low & _LOW_HALF), divmod(by_low, 2**32)
-    middle = a * d + (b * d >> 32)
-    carried = a * c + (middle >> 32) + (b * c + (middle & _LOW_HALF) >> 32)
-    return carried + low * by_high + high * by_low, low * by_low

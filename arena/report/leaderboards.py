@@ -287,7 +287,7 @@ def _cells(board: Leaderboard) -> TextTable:
 
 def setbacks(results: Results) -> list[tuple[GameRecord, int]]:
     """The first forfeit or skip of each player and cause, with the number of games like it."""
-    return [(games[0], len(games)) for games in by_cause(results.games)]
+    return [(games[0], len(games)) for games in by_cause(results.setbacks)]
 
 
 def describe_setbacks(results: Results) -> list[str]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from arena.errors import BadInput
+from arena.game.summaries import LAST
 from arena.players.writing import code
 from arena.tournament.entrants import Entrant
-from arena.tournament.store.curves import LAST
 from arena.tournament.store.records import Cell, GameRecord
 
 if TYPE_CHECKING:

@@ -1,10 +1,10 @@
 """A stored run, and `arena.load`. Opening one runs none of its code."""
 
+import bisect
 import contextlib
 import functools
 import json
-import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,6 +22,7 @@ from arena.game.setting import Setting
 from arena.game.settings.choice import for_learner, setting_of
 from arena.game.settings.forecasts import ForecastSetting
 from arena.game.settings.linear import LinearSetting
+from arena.game.summaries import curve_of
 from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.players.sources import PluginFile
@@ -31,13 +32,12 @@ from arena.tournament.keys import game_seeds
 from arena.tournament.ranking.leaderboard import Leaderboard, rank
 from arena.tournament.ranking.theorems import TheoremRow
 from arena.tournament.selection import chosen_cells
-from arena.tournament.store import description
+from arena.tournament.store import description, format_1
 from arena.tournament.store.arrays import ArrayReader, DamagedArray
-from arena.tournament.store.curves import curve_of
+from arena.tournament.store.cell_games import CellGames, CellId, records_of
 from arena.tournament.store.findings import Findings, without_failures
-from arena.tournament.store.format_1 import is_consistent
 from arena.tournament.store.index import Index
-from arena.tournament.store.records import Cell, GameRecord, StoredGame
+from arena.tournament.store.records import Cell, GameRecord, StoredGames
 from arena.wording import count
 
 if TYPE_CHECKING:
@@ -81,36 +81,40 @@ class Results:
         cells = description.cells(stored)
         seeds = game_seeds(self.spec["seed"], self.spec["seeds"])
         self._outcomes = {c[:4]: index.outcomes(c, c.seeds(seeds), stored["limits"]) for c in cells}
-        # The games that an interrupted run has still to play.
-        self.unplayed = sum(len(c.seeds(seeds)) - len(self._outcomes[c[:4]]) for c in cells)
         self.refused_bounds: dict[str, str] = {}  # why a declared bound is not used, by learner
         self.refused_theorems: dict[tuple[str, str], str] = {}  # the same, by learner and name
         self.metric_failures: list[MetricFailure] = []
         self._games = {
-            cell: [self._record(cell, outcome) for outcome in outcomes.values()]
-            for cell, outcomes in self._outcomes.items()
+            cell: CellGames.from_stored(stored, [*self._special_games(cell, stored)])
+            for cell, stored in self._outcomes.items()
         }
-        for games in self._games.values() if self.refused_theorems else ():
-            for game in games:
-                for name in game.theorems:
-                    if (game.learner, name) in self.refused_theorems:
-                        game.theorems[name] = None
+        self._game_count = sum(len(games.seeds) for games in self._games.values())
+        # The games that an interrupted run has still to play.
+        self.unplayed = sum(len(cell.seeds(seeds)) for cell in cells) - self._game_count
+        special = [game for games in self._games.values() for game in games.special]
+        self.setbacks = [game for game in special if game.status != "ok"]  # forfeited or skipped
+        for game in special if self.refused_theorems else ():
+            for name in game.theorems:
+                if (game.learner, name) in self.refused_theorems:
+                    game.theorems[name] = None
         self.cells = [
             c._replace(bound=None, bound_curve=()) if c.learner in self.refused_bounds else c
             for c in cells
         ]
         self._cells_by_id = {cell[:4]: cell for cell in self.cells}
 
-    def _record(self, cell: tuple[str, str, int, int], outcome: StoredGame) -> GameRecord:
-        """It also notes what is wrong with the game's bound, theorems and metrics."""
-        reason = "" if outcome.status == "ok" else outcome.reason
-        result = outcome.seed, outcome.regret, outcome.status, outcome.loss, outcome.blame, reason
-        game = GameRecord(*(cell + result))
-        if outcome.status == "ok" and outcome.reason:
-            self.refused_bounds.setdefault(game.learner, outcome.reason)
-        if not outcome.findings:
-            return game
-        metrics, theorems = Findings.from_text(outcome.findings)
+    def _special_games(self, cell: CellId, stored: list[StoredGames]) -> Iterator[GameRecord]:
+        """It also notes what is wrong with the games' bounds, theorems and metrics."""
+        for games in stored:
+            if games.status != "ok":
+                yield from records_of(cell, games)
+            elif games.reason:
+                self.refused_bounds.setdefault(cell[0], games.reason)
+            if games.findings:
+                yield from (self._with(games.findings, game) for game in records_of(cell, games))
+
+    def _with(self, findings: str, game: GameRecord) -> GameRecord:
+        metrics, theorems = Findings.from_text(findings)
         game = game._replace(metrics=without_failures(metrics), theorems=without_failures(theorems))
         for name, value in metrics.items():
             if isinstance(value, str):
@@ -123,11 +127,11 @@ class Results:
     @functools.cached_property
     def games(self) -> list[GameRecord]:
         """Every game, cell by cell and seed by seed."""
-        return [game for games in self._games.values() for game in games]
+        return [game for cell in self.cells for game in self.games_of(cell)]
 
     def games_of(self, cell: Cell) -> list[GameRecord]:
         """One for each seed, or just one if neither player is random."""
-        return list(self._games[cell[:4]])
+        return self._games[cell[:4]].records(cell[:4])
 
     def select(
         self,
@@ -146,7 +150,7 @@ class Results:
 
     def to_frame(self, library: str = "pandas") -> Any:
         """A row for each game, with a column for each metric and parameter. Or use "polars"."""
-        games = {cell: self._games[cell[:4]] for cell in self.cells}
+        games = {cell: self.games_of(cell) for cell in self.cells}
         return frames.of_games(games, self.entrants, self.spec["metrics"], library)
 
     def curves_frame(self, library: str = "pandas", **choices: Any) -> Any:
@@ -175,10 +179,14 @@ class Results:
         adversary = self._table_player(game) or self.entrants["adversary"][game.adversary].name
         return play_command(game, learner, adversary, self.spec, self._classes)
 
+    def _outcome(self, game: GameRecord | TheoremRow) -> StoredGames | None:
+        stored = self._outcomes.get((game.learner, game.adversary, game.experts, game.rounds), [])
+        at = bisect.bisect(stored, game.seed, key=lambda games: games.seed) - 1
+        return stored[at].only(game.seed) if at >= 0 and game.seed in stored[at].seeds else None
+
     def _table_player(self, game: GameRecord | TheoremRow) -> str:
         """The name of an adversary that plays the game's stored table, if it has one."""
-        outcomes = self._outcomes.get((game.learner, game.adversary, game.experts, game.rounds), {})
-        if game.seed not in outcomes or not (table := self._arrays().table(outcomes[game.seed])):
+        if not ((outcome := self._outcome(game)) and (table := self._arrays().table(outcome))):
             return ""
         stretches = table.is_unit and self.spec["loss_range"] not in (None, [0, 1])
         file = json.dumps(_from_here(table.path).as_posix(), ensure_ascii=False)
@@ -191,9 +199,9 @@ class Results:
             if str(comparator) != self._against.label:
                 games = dict(self._rescored(cell, comparator) for cell in self.cells)
                 return rank(games, self.spec, comparator.title)
-        return rank({cell: self.games_of(cell) for cell in self.cells}, self.spec, self._against)
+        return rank({cell: self._games[cell[:4]] for cell in self.cells}, self.spec, self._against)
 
-    def _rescored(self, cell: Cell, comparator: CheckedComparator) -> tuple[Cell, list[GameRecord]]:
+    def _rescored(self, cell: Cell, comparator: CheckedComparator) -> tuple[Cell, CellGames]:
         games = []
         for game in self.games_of(cell):
             if game.status == "ok":
@@ -202,7 +210,9 @@ class Results:
                 reason = f"{comparator.description} is undefined in this game"
                 game = game._replace(status="skipped", blame="engine", reason=reason)
             games.append(game)
-        return cell._replace(bound=self._bound(cell, cell.rounds, comparator)), games
+        return cell._replace(
+            bound=self._bound(cell, cell.rounds, comparator)
+        ), CellGames.from_records(games)
 
     def curves(self, cell: Cell) -> np.ndarray:
         """Regret against the best expert in each finished game: an array (games, 3, checkpoints).
@@ -211,9 +221,8 @@ class Results:
         since the checkpoint before.
         """
         arrays = self._arrays()
-        finished = [o for o in self._outcomes[cell[:4]].values() if o.status == "ok"]
-        curves = [self._curve(arrays, outcome) for outcome in finished]
-        return np.array(curves).reshape(len(curves), 3, len(self.checkpoints(cell)))
+        curves = [arrays.curves(own) for own in self._outcomes[cell[:4]] if own.status == "ok"]
+        return np.concatenate([np.empty((0, 3, len(cell.checkpoints))), *curves])
 
     def checkpoints(self, cell: Cell) -> np.ndarray:
         """The rounds at which the cell's curves are kept. The last is its horizon."""
@@ -221,13 +230,13 @@ class Results:
 
     def history(self, game: GameRecord) -> History:
         """Read from disk or, if only a summary was kept, played again and checked against it."""
-        outcome = self._outcomes.get(game[:4], {}).get(game.seed)
+        outcome = self._outcome(game)
         if outcome is None or outcome.status != "ok":
             why = outcome.reason if outcome else "it is not one of this run's games"
             raise BadInput(f"that game has no history: {why}")
         if self.spec["record"] == "full":
             return self._read(game, outcome)
-        recorded, history = self._curve(self._arrays(), outcome), self._replay(game, outcome)
+        recorded, history = self._arrays().curves(outcome)[0], self._replay(game, outcome)
         # Not bit for bit, since another machine's logarithm may round the other way.
         tolerance = 1e-9 * np.abs(recorded[np.isfinite(recorded)]).max(initial=0)
         replayed = curve_of(history.regrets, self._cells_by_id[game[:4]].checkpoints)
@@ -242,18 +251,12 @@ class Results:
         kind = ForecastSetting if self.spec["loss"] else LinearSetting
         return ArrayReader(self.folder / "games", kind.dealt_columns)
 
-    def _curve(self, arrays: ArrayReader, outcome: StoredGame) -> np.ndarray:
-        points = arrays.read(outcome, "curves")
-        if zlib.crc32(points.data) != outcome.checksum:
-            raise DamagedArray(self.folder / "games" / outcome.folder / "curves.npy", "is damaged")
-        return points
-
-    def _read(self, game: GameRecord, outcome: StoredGame) -> History:
+    def _read(self, game: GameRecord, outcome: StoredGames) -> History:
         cell, arrays = self._cells_by_id[game[:4]], self._arrays()
         setting = for_learner(self._setting, is_bandit=cell.feedback == "bandit")
         names = [*SUMMARY_COLUMNS, *setting.columns(game.experts, ((), ()))]
         record: Record = {name: arrays.read(outcome, name) for name in names}
-        if not (outcome.checksums or is_consistent(record, outcome)):
+        if outcome.checked == format_1.CHECKED and not format_1.is_consistent(record, outcome):
             raise DamagedArray(self.folder / "games" / outcome.folder, "is damaged")
         return History(
             learner=game.learner,
@@ -301,7 +304,7 @@ class Results:
         ranges = spec["loss_range"], spec["outcome_range"]
         return setting_of(ranges[0], loss, spec["gradient"], ranges[1], spec["delay"])
 
-    def _replay(self, game: GameRecord, outcome: StoredGame) -> History:
+    def _replay(self, game: GameRecord, outcome: StoredGames) -> History:
         self._arrays().check_table(outcome)
         adversary = self._player("adversary", self._table_player(game) or game.adversary)
         players = self._player("learner", game.learner), adversary
@@ -322,7 +325,7 @@ class Results:
         return self.leaderboard()._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<Results of run {self.number} in {self.folder}: {count(len(self.games), 'game')}>"
+        return f"<Results of run {self.number} in {self.folder}: {count(self._game_count, 'game')}>"
 
 
 def _from_here(path: Path) -> Path:

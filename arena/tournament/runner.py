@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from arena.errors import BadInput
@@ -24,16 +25,17 @@ from arena.tournament.reuse.variants import Variants
 from arena.tournament.roster import Origins, Roster
 from arena.tournament.running import schedule
 from arena.tournament.running.games import Games
-from arena.tournament.running.jobs import Signing, Step, Survey
+from arena.tournament.running.jobs import Signing, Survey
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import pack
 from arena.tournament.running.pool import SECONDS_TO_REPAY, LocalPool
+from arena.tournament.running.steps import Seeds, Step
 from arena.tournament.running.supervisor import worker_environment
 from arena.tournament.store.arrays import ArrayReader
 from arena.tournament.store.description import describe
 from arena.tournament.store.folder import open_for_writing
 from arena.tournament.store.index import Index
-from arena.tournament.store.records import Cell, StoredGame
+from arena.tournament.store.records import Cell, StoredGames
 from arena.wording import count
 from arena.workers.watch import Limits
 
@@ -156,7 +158,7 @@ class _Run:
         batches = self.local.run([Signing(*job) for job in self._small_jobs(steps)], self.packed)
         return {key: signature for batch in batches for key, signature in batch}
 
-    def _jobs(self, unplayed: schedule.Unplayed, index: Index) -> list[Games]:
+    def _jobs(self, unplayed: Seeds, index: Index) -> list[Games]:
         tournament, roster = self.tournament, self.roster
         full, batched = tournament.record == "full", schedule.worth_batching(unplayed, roster)
         pieces = schedule.pieces(unplayed, batched, roster, full, self.pool)
@@ -164,30 +166,35 @@ class _Run:
         rules = full, tournament.game_seeds[0], index.games_folder.absolute()
         needs_history, overruns, jobs = schedule.needs_history(roster), Overruns(), []
         for steps, _, _ in pieces:
-            own = batched.intersection(cell.key for cell, _ in steps)
-            origins = roster.origins_of(*steps[0][0][:2])
+            own = batched.intersection(cell.key for cell in steps.cells)
+            origins = roster.origins_of(*steps.cells[0][:2])
             jobs.append(Games(steps, origins, *rules, needs_history, overruns, own))
         return jobs
 
-    def _unplayed(self, cells: list[Cell], index: Index) -> schedule.Unplayed:
+    def _unplayed(self, cells: list[Cell], index: Index) -> Seeds:
         """The games that the folder lacks, or holds damaged."""
         wanted: dict[Cell, range] = {}
-        stored: list[StoredGame] = []
+        stored: list[StoredGames] = []
         for cell in {cell.key: cell for cell in cells}.values():  # two labels may mean one player
             seeds = wanted[cell._replace(bound_curve=())] = cell.seeds(self.tournament.game_seeds)
-            stored += index.outcomes(cell, seeds, self.limits).values()
+            stored += index.outcomes(cell, seeds, self.limits)
         arrays = ArrayReader(index.games_folder, self.roster.setting.dealt_columns)
         if damaged := list(arrays.damaged(stored)):
             games = count(len(damaged), "stored game")
             print(f"Playing {games} again, whose arrays are damaged or missing.", file=sys.stderr)
-        done = {one[:2] for one in stored if not one.retry} - {one[:2] for one in damaged}
-        left = {c: [s for s in seeds if (c.key, s) not in done] for c, seeds in wanted.items()}
-        return {cell: seeds for cell, seeds in left.items() if seeds}
+        missing = {cell.key: np.ones(len(seeds), bool) for cell, seeds in wanted.items()}
+        firsts = {cell.key: seeds.start for cell, seeds in wanted.items()}
+        for one in stored:
+            missing[one.cell][one.seed - firsts[one.cell] :][: one.games] = one.retry
+        for one in damaged:
+            missing[one.cell][one.seed - firsts[one.cell]] = True
+        left = {cell: firsts[cell.key] + np.flatnonzero(missing[cell.key]) for cell in wanted}
+        return {cell: seeds for cell, seeds in left.items() if len(seeds)}
 
     def _play(
         self, jobs: list[Games], progress: "_GamesProgress", index: Index, variants: Variants
     ) -> None:
-        unstored: list[StoredGame] = []
+        unstored: list[StoredGames] = []
 
         def store() -> None:
             self.log.require_unchanged()
@@ -217,7 +224,7 @@ class _Run:
 class _GamesProgress(Progress):
     """Weighs each game by its likely cost."""
 
-    def __init__(self, unplayed: schedule.Unplayed, roster: Roster) -> None:
+    def __init__(self, unplayed: Seeds, roster: Roster) -> None:
         super().__init__()
         batched = schedule.worth_batching(unplayed, roster)
         self._cost = {c.key: schedule.seconds(c, roster, c.key in batched) for c in unplayed}
@@ -226,9 +233,9 @@ class _GamesProgress(Progress):
         self._all_games = count(sum(map(len, unplayed.values())), "game")
         self._games, self._done = 0, 0.0
 
-    def advance(self, outcomes: list[StoredGame], pool: schedule.Pool) -> None:
-        self._games += len(outcomes)
-        self._done += sum(self._cost[outcome.cell] for outcome in outcomes)
+    def advance(self, outcomes: list[StoredGames], pool: schedule.Pool) -> None:
+        self._games += sum(outcome.games for outcome in outcomes)
+        self._done += sum(self._cost[outcome.cell] * outcome.games for outcome in outcomes)
         compiling = f", compiling {', '.join(names)}" if (names := pool.compiling) else ""
         share = min(1.0, (self._done + self._a_round * pool.rounds_in_play) / self.seconds)
         self.show(share, f"{self._games:,} of {self._all_games}{compiling}")

@@ -79,7 +79,7 @@ def test_the_game_that_is_shown_can_be_chosen(report, tmp_path):
 @pytest.mark.parametrize(("kept", "left"), [(1, 6), (0, 8)])
 def test_an_unfinished_run_says_so(report, kept, left):
     with sqlite3.connect("run/index.sqlite") as index:
-        index.execute("DELETE FROM games WHERE seed >= ?", [kept])
+        index.execute("DELETE FROM batches WHERE seed >= ?", [kept])
     index.close()
     assert f"This run is unfinished, with {left} games to go" in report()
 

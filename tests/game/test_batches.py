@@ -93,13 +93,13 @@ def together(matches):
     """Matches that differ only in their seed share a template, where it serves them."""
     seats = []
     for match in matches:
-        template = seats[-1].template if seats else None
-        if not (template and template.serves_any_seed and template.match.seed != match.seed):
-            template = Template(match, USUAL)
-        dealer = match.build_adversary() if match.is_dealt else None
-        seats.append(batch.Seat(template, match.seed, dealer))
+        template, seeds = seats[-1] if seats else (None, [])
+        if template and template.serves_any_seed and template.match.seed != match.seed:
+            seats[-1] = batch.Seats(template, np.append(seeds, match.seed))
+        else:
+            seats.append(batch.Seats(Template(match, USUAL), np.array([match.seed])))
     ((_, record),) = batch.Batch(seats, full=True).blocks()
-    return [{name: rows[lane] for name, rows in record.items()} for lane in range(len(seats))]
+    return [{name: rows[lane] for name, rows in record.items()} for lane in range(len(matches))]
 
 
 def assert_same(one, other):

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import arena
+from arena.native.coins.tosser import Tosser
+from arena.players.player import stream
 from arena.players.registry import Registry
 from arena.players.streams import Streams
 
@@ -71,12 +73,23 @@ def test_many_seeds_at_once_have_numpys_own_streams(names):
     edges = np.array([0, 1, 2**32 - 1, 2**32, 2**63, 2**64 - 1], np.uint64)
     seeds = np.append(edges, np.random.default_rng(0).integers(2**64, size=200, dtype=np.uint64))
     key, streams = [zlib.crc32(str(name).encode()) for name in names], Streams(seeds, *names)
-    for seed, row, ours in zip(seeds.tolist(), streams.states, streams.generators(), strict=True):
+    for seed, ours in zip(seeds.tolist(), streams.generators(), strict=True):
         numpys = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-        state = numpys.bit_generator.state
-        assert row.tolist() == [h for n in state["state"].values() for h in divmod(n, 2**64)]
-        assert ours.bit_generator.state == state
+        assert ours.bit_generator.state == numpys.bit_generator.state
     for _ in range(2):
         assert ours.spawn(2)[1].random() == numpys.spawn(2)[1].random()
         assert repr(ours.bit_generator.seed_seq.pool) == repr(numpys.bit_generator.seed_seq.pool)
         ours, numpys = copy.deepcopy((ours, numpys))
+
+
+@pytest.mark.parametrize(("rounds", "experts"), [(1, 1), (3, 5), (16, 4), (515, 2), (7, 333)])
+def test_coins_for_many_games_at_once_are_those_that_numpy_tosses(rounds, experts):
+    seeds, shape = np.arange(5) * 10**9, (rounds, experts)
+    tosser, generators = Tosser(Streams(seeds, "x").words), [stream(s, "x") for s in seeds]
+    table, own = np.random.default_rng(0).random(shape), stream(0, "x").random(shape)
+    for chances in own, 0.3, None, table[0], table[:, :1], None, table, 0, 1, -1, np.inf, np.nan:
+        expected = [
+            arena.fair_coins(rng, *shape) if chances is None else rng.random(shape) < chances
+            for rng in generators
+        ]
+        np.testing.assert_array_equal(tosser.toss(shape, chances), expected)

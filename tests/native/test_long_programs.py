@@ -85,11 +85,11 @@ def test_a_trace_gives_the_plain_fields_and_a_batch_the_same_bits(number, tmp_pa
     except arena.Forfeit as refusal:
         assert re.search("two names|more than", str(refusal))
         return
-    seats = [batch.Seat(each, each.match.seed, each.match.build_adversary()) for each in templates]
+    seats = [batch.Seats(each, np.array([each.match.seed])) for each in templates]
     together = batch.Batch(seats, full=True)
     weights = {}
-    for group, record in together.blocks():
-        weights |= dict(zip(together.groups[group].seats, record["weights"], strict=True))
+    for games, record in together.blocks():
+        weights |= dict(zip(games.tolist(), record["weights"], strict=True))
     game, plain = matches[3].start(TRACED), matches[3].start()
     assert game.play(ROUNDS)["weights"].tobytes() == weights[3].tobytes(), program
     game.sync()

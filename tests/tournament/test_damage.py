@@ -79,7 +79,7 @@ def test_only_the_damaged_game_is_played_again(sound, tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        "UPDATE games SET regret = 0 WHERE seed = 1",
+        "UPDATE batches SET regrets = zeroblob(8) WHERE seed = 1",
         "UPDATE runs SET description = replace(description, '\"scale\": 1.0', '\"scale\": 9.0')",
     ],
 )

@@ -95,8 +95,7 @@ def run_both_ways(tournament, folder, monkeypatch):
 
 def checksums(results):
     """These cover each game's curve and each of its arrays."""
-    games = results._outcomes.items()
-    return {(*cell, seed): one.checksums for cell, own in games for seed, one in own.items()}
+    return [(own.checked, own.checksums) for own in map(results._outcome, results.games)]
 
 
 @pytest.mark.parametrize(
@@ -167,10 +166,7 @@ def test_a_broken_rule_and_a_moving_bound_are_found_in_their_own_games(tmp_path,
     assert together.games == alone.games
     assert 0 < sum(game.status == "forfeit" for game in together.games) < SEEDS
     assert together.refused_bounds == alone.refused_bounds != {}
-    reasons = [
-        [o.reason for o in r._outcomes["Boasting", "bernoulli", 2, 30].values()]
-        for r in (together, alone)
-    ]
+    reasons = [[r._outcome(g).reason for g in r.games_of(r.cells[1])] for r in (together, alone)]
     assert reasons[0] == reasons[1]
     assert "" in reasons[0]
 

@@ -16,6 +16,7 @@ from arena.game.comparators import ComparatorTitle
 from arena.report.leaderboards import FORMATS
 from arena.tournament.ranking.intervals import half_width, student_quantile
 from arena.tournament.ranking.leaderboard import rank
+from arena.tournament.store.cell_games import CellGames
 from arena.tournament.store.records import Cell, GameRecord
 
 UNIT = math.sqrt(100 * math.log(2) / 2)
@@ -35,6 +36,11 @@ def board(regrets, seeds=1, **about):
             games[cell] = [GameRecord(*key, 0, None, value[0], blame=value[1])]
         else:
             games[cell] = [GameRecord(*key, s, r, "ok") for s, r in enumerate(np.atleast_1d(value))]
+    return ranked(games, seeds)
+
+
+def ranked(games, seeds=1):
+    games = {cell: CellGames.from_records(own) for cell, own in games.items()}
     return rank(games, {"seeds": seeds, "loss": None, "delay": 0}, EXPERT)
 
 
@@ -365,9 +371,7 @@ def test_one_cell_with_no_range_does_not_turn_the_other_scores_into_ranks():
     cells = [Cell(name, "x", 2, 100, scale=1.0) for name in "ab"] + [Cell("b", "y", 2, 100)]
     games = {cell: [GameRecord(*cell[:4], 0, 3.0, "ok")] for cell in cells}
     unfit = GameRecord("a", "y", 2, 100, 0, None, "skipped", blame="learner")
-    result = rank(
-        games | {Cell(*unfit[:4]): [unfit]}, {"seeds": 1, "loss": None, "delay": 0}, EXPERT
-    )
+    result = ranked(games | {Cell(*unfit[:4]): [unfit]})
     assert [row[:3] for row in result] == [(1, name, pytest.approx(3 / UNIT)) for name in "ab"]
     assert "no range is known" in result.export("text")
 

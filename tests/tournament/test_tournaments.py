@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
-from arena.tournament.store.curves import RegretCurves
+from arena.game.summaries import Summaries
 from arena.tournament.store.records import checkpoints
 
 SMALL = arena.Tournament(["ewa", "ftl"], ["bernoulli", "greedy"], [2, 5], 150, seeds=3)
@@ -203,10 +203,11 @@ def test_fifty_seeds_take_the_memory_of_five(tmp_path):
 @given(st.integers(1, 950), st.integers(1, 120), st.booleans())
 def test_a_curve_keeps_every_peak_however_the_blocks_fall(rounds, block, early):
     games, ends = np.random.default_rng(rounds).normal(size=(2, rounds)), checkpoints(rounds, early)
-    curves = RegretCurves(2, ends)
+    curves = Summaries(2, ends)
     for start in range(0, rounds, block):
-        curves.extend(games[:, start : start + block])
-    for regrets, points in zip(games, curves.points, strict=True):
+        curves.begin_block((own := games[:, start : start + block]).shape[1])
+        curves.add(np.arange(2), own, own)
+    for regrets, points in zip(games, curves.curves, strict=True):
         stretches = np.split(regrets, ends[:-1])
         assert points.T.tolist() == [[s[-1], s.min(), s.max()] for s in stretches]
 

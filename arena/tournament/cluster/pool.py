@@ -16,7 +16,7 @@ from arena.tournament.reuse.environment import versions_with
 from arena.tournament.reuse.read_log import ReadLog
 from arena.tournament.running.games import Games
 from arena.tournament.running.packing import PackedRoster
-from arena.tournament.store.records import StoredGame
+from arena.tournament.store.records import StoredGames
 from arena.workers.watch import Limits
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class ClusterPool:
                 )
             remote.require_same_software(worker, versions, self._versions)
 
-    def run(self, jobs: list[Games], packed: PackedRoster) -> Iterator[list[StoredGame]]:
+    def run(self, jobs: list[Games], packed: PackedRoster) -> Iterator[list[StoredGames]]:
         waiting = jobs[::-1]
         running: dict[Future[remote.Played], tuple[Games, bytes]] = {}
         while waiting or running:

@@ -16,7 +16,7 @@ from arena.tournament.reuse.environment import versions_with
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import PackedPlugin, PackedRoster
 from arena.tournament.running.supervisor import Supervisor, worker_environment
-from arena.tournament.store.records import StoredGame
+from arena.tournament.store.records import StoredGames
 from arena.workers.launch import Launch
 from arena.workers.watch import Limits
 
@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
 
 class Played(NamedTuple):
     worker: str
-    outcomes: list[StoredGame]
+    outcomes: list[StoredGames]
     files: dict[str, bytes]  # the arrays and tables
     reads: Reads
     overruns: Overruns
@@ -57,7 +57,7 @@ def play(versions: dict[str, str], limits: Limits, job: bytes, shipped: bytes) -
 
     worker, inputs = get_worker().address, pickle.loads(shipped)
     require_same_software(worker, versions_with(sorted(inputs.packed.packages)), versions)
-    outcomes: list[StoredGame] = []
+    outcomes: list[StoredGames] = []
     reads: Reads = {}
     with tempfile.TemporaryDirectory() as scratch:
         mirror, games = _Mirror(Path(scratch).resolve() / "root", inputs), Path(scratch, "games")

@@ -17,8 +17,9 @@ from arena.players.theorems import BOUND
 from arena.tournament.ranking import ranks as ranking
 from arena.tournament.ranking.intervals import half_width
 from arena.tournament.ranking.theorems import TheoremRow, theorem_rows, tightest
+from arena.tournament.store.cell_games import CellGames
 from arena.tournament.store.findings import ByName
-from arena.tournament.store.records import Cell, GameRecord
+from arena.tournament.store.records import Cell
 
 
 class LearnerRow(NamedTuple):
@@ -113,21 +114,27 @@ class _Entry:
     """What became of one cell."""
 
     cell: Cell
-    games: list[GameRecord]
+    games: CellGames
     status: str
-    regrets: np.ndarray  # by seed
     theorems: list[TheoremRow]
     scores: np.ndarray | None = None  # None unless it counts
 
     @classmethod
-    def of(cls, cell: Cell, games: list[GameRecord], seeds: int, against: str) -> "_Entry":
-        status = "ok" if len(games) == len(cell.seeds(range(seeds))) else "unfinished"
+    def of(cls, cell: Cell, games: CellGames, seeds: int, against: str) -> "_Entry":
+        status = "ok" if len(games.seeds) == len(cell.seeds(range(seeds))) else "unfinished"
         for setback in ("skipped", "forfeit"):  # the last is the gravest
-            if any(game.status == setback for game in games):
+            if any(game.status == setback for game in games.special):
                 status = setback
-        regrets = np.array([game.regret for game in games], dtype=float)
-        theorems = list(theorem_rows(cell, games, regrets, against)) if status == "ok" else []
-        return cls(cell, games, status, regrets, theorems)
+        theorems = list(theorem_rows(cell, games, against)) if status == "ok" else []
+        return cls(cell, games, status, theorems)
+
+    @property
+    def regrets(self) -> np.ndarray:
+        return self.games.regrets
+
+    @property
+    def finished(self) -> int:
+        return len(self.games.seeds) - len(self.games.setbacks)
 
     @property
     def column(self) -> tuple[str, int, int]:
@@ -135,12 +142,12 @@ class _Entry:
 
     @functools.cached_property
     def metrics(self) -> ByName[float | None]:
-        return _means([game.metrics for game in self.games])
+        return _means([game.metrics for game in self.games.special])
 
     @property
     def sets_learner_apart(self) -> bool:
-        is_unfit = any(game.status == "skipped" and game.blame == "learner" for game in self.games)
-        return is_unfit or self.status == "unfinished"
+        blamed = (game.blame for game in self.games.special if game.status == "skipped")
+        return "learner" in blamed or self.status == "unfinished"
 
     def row(self) -> CellRow:
         cell = self.cell
@@ -158,18 +165,21 @@ class _Entry:
 
 
 def rank(
-    games: dict[Cell, list[GameRecord]], spec: dict[str, Any], against: ComparatorTitle
+    games: dict[Cell, CellGames], spec: dict[str, Any], against: ComparatorTitle
 ) -> Leaderboard:
-    finished = [game for records in games.values() for game in records if game.status == "ok"]
+    entries = [_Entry.of(cell, games[cell], spec["seeds"], against.description) for cell in games]
+    special = [game for own in games.values() for game in own.special if game.status == "ok"]
+    finished = sum(entry.finished for entry in entries)
     # One cell with no range must not change the kind of score in all the others.
-    by_ranks = bool(finished) and all(cell.scale is None for cell in games)
-    names = spec.get("metrics", ())
-    metrics = {name: sum(game.metrics.get(name) is None for game in finished) for name in names}
-    judgeable = (game for cell in games if cell.has_theorems for game in games[cell])
-    unjudged = sum(game.status == "ok" and not game.theorems for game in judgeable)
+    by_ranks = finished > 0 and all(cell.scale is None for cell in games)
+    metrics = {
+        name: finished - sum(game.metrics.get(name) is not None for game in special)
+        for name in spec.get("metrics", ())
+    }
+    judgeable = sum(entry.finished for entry in entries if entry.cell.has_theorems)
+    unjudged = judgeable - sum(bool(game.theorems) for game in special)
     rules = against, spec["loss"], by_ranks, spec["delay"]
     board = Leaderboard([], [], [], *rules, metrics=metrics, unjudged=unjudged)
-    entries = [_Entry.of(cell, games[cell], spec["seeds"], against.description) for cell in games]
     for feedback in ("full", "bandit"):
         own = [entry for entry in entries if entry.cell.feedback == feedback]
         division = _Division(own, by_ranks, feedback)
@@ -183,7 +193,7 @@ def rank(
 def _means(rows: list[ByName[float | None]]) -> ByName[float | None]:
     """Of each name's values, leaving out those that are None."""
     means = ByName[float | None]()
-    for name in rows[0]:
+    for name in rows[0] if rows else ():
         values = [value for row in rows if (value := row.get(name)) is not None]
         means[name] = sum(values) / len(values) if values else None
     return means
@@ -235,7 +245,7 @@ class _Division:
         self.forfeits = Counter(
             (game.blame, getattr(game, game.blame))
             for entry in entries
-            for game in entry.games
+            for game in entry.games.special
             if game.status == "forfeit" and game.blame in ("learner", "adversary")
         )
         self.in_use = {e.column for e in finished if by_ranks or e.cell.scale is not None}

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.game.bounds import Measured, Measurement, over_seeds
-from arena.tournament.store.records import Cell, GameRecord
+from arena.game.bounds import Measured, Measurement, mean_over_seeds, over_seeds
+from arena.tournament.store.cell_games import CellGames
+from arena.tournament.store.records import Cell
 
 
 class TheoremRow(NamedTuple):
@@ -24,34 +25,32 @@ class TheoremRow(NamedTuple):
     feedback: str = "full"
 
 
-def theorem_rows(
-    cell: Cell, games: list[GameRecord], regrets: np.ndarray, against: str
-) -> Iterator[TheoremRow]:
-    """For a cell whose games all finished, with these regrets."""
+def theorem_rows(cell: Cell, games: CellGames, against: str) -> Iterator[TheoremRow]:
+    """For a cell whose games all finished."""
     if cell.bound is not None and cell.scale:
-        bound, regrets = cell.bound / cell.scale, regrets / cell.scale
-        counted = regrets.tolist() if cell.learner_is_random else [float(regrets.max())]
-        finals = [Measurement(cell.rounds, regret, bound) for regret in counted]
-        verdict = over_seeds([Measured(one, one) for one in finals], cell.learner_is_random)
-        assert verdict
-        yield _row(cell, games[regrets.argmax()], verdict._replace(comparator=against))
-    judged = [game for game in games if game.theorems]
+        bound, regrets = cell.bound / cell.scale, games.regrets / cell.scale
+        final = Measurement(cell.rounds, float(regrets.max()), bound)
+        if cell.learner_is_random:
+            final = mean_over_seeds(final, regrets, np.full(len(regrets), bound))
+        yield _row(cell, int(games.seeds[regrets.argmax()]), final._replace(comparator=against))
+    judged = [game for game in games.special if game.theorems]
     for name in judged[0].theorems if judged else ():
         claims = [(one, game) for game in judged if (one := game.theorems.get(name))]
         if cell.learner_is_random and len(claims) < len(judged):
             continue  # the mean of some games alone may be anything
         if verdict := over_seeds([Measured(one, one) for one, _ in claims], cell.learner_is_random):
             _, game = max(claims, key=lambda claim: claim[0].tightness)
-            yield _row(cell, game, verdict)
+            yield _row(cell, game.seed, verdict)
 
 
-def _row(cell: Cell, game: GameRecord, verdict: Measurement) -> TheoremRow:
+def _row(cell: Cell, seed: int, verdict: Measurement) -> TheoremRow:
     return TheoremRow(
         cell.learner,
         verdict.theorem,
         verdict.share,
         verdict.excess > 0,
-        *game[1:5],
+        *cell[1:4],
+        seed,
         measurement=verdict,
         feedback=cell.feedback,
     )

@@ -12,7 +12,7 @@ from arena.players import reads
 from arena.tournament.reuse.fingerprints import short_hash
 from arena.tournament.reuse.read_log import ReadLog
 from arena.tournament.roster import Origins
-from arena.tournament.running.jobs import Step
+from arena.tournament.running.steps import Step
 from arena.tournament.store.index import Index, Variant
 from arena.tournament.store.records import Cell
 

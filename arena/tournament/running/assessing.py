@@ -3,6 +3,7 @@
 import weakref
 
 from arena.errors import BadInput, Unfit
+from arena.game.batch import Batch
 from arena.game.bounds import Guarantee
 from arena.game.comparators import EXPERT_BOUND, CheckedComparator
 from arena.game.game import Game, Record
@@ -12,7 +13,7 @@ from arena.tournament.running.judging import Judge
 from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.measuring import Overruns, measure
 from arena.tournament.store.findings import Findings
-from arena.tournament.store.records import Cell, StoredGame
+from arena.tournament.store.records import REAL, Cell, StoredGames, as_bytes
 
 
 def has_doubtful_bound(cell: Cell, learner: Player) -> bool:
@@ -25,20 +26,37 @@ class Assessor:
         self._players, self._overruns = players, overruns
         # The games of a batch end in their template's game, one after another.
         self._guarantees = weakref.WeakKeyDictionary[Game, Guarantee]()
+        self._fixed_bounds: set[str] = set()  # by cell
+
+    def bounds_to_check(self, cell: Cell, batch: Batch, game: int) -> int:
+        """In how many of the cell's games, from this one on, the bound must be asked for again.
+
+        One that mentions nothing that a game changes is tried once, in case it hides its reading.
+        """
+        learner, _, setting, against = self._players.pairing(cell)
+        if cell.key in self._fixed_bounds or not has_doubtful_bound(cell, learner):
+            return 0
+        number = batch.owners[game]
+        template = batch.seats[number].template
+        methods = [call[0] for call in (EXPERT_BOUND, against.covered_by(setting)) if call]
+        if not template.serves_any_seed or template.may_change(batch.traces[number], methods):
+            return len(batch.owners)
+        self._fixed_bounds.add(cell.key)
+        return 1
 
     def assessed(
         self,
-        outcome: StoredGame,
+        outcome: StoredGames,
         cell: Cell,
         game: Game,
         whole: Record | None,
         judge: Judge | None = None,
-    ) -> StoredGame:
+    ) -> StoredGames:
         """`whole` is the game's record, if anything needs its history."""
         learner, _, _, against = self._players.pairing(cell)
         history = self._players.match(cell, outcome.seed).history(game, whole) if whole else None
         if history and not against.is_tracked_by_loop:
-            outcome = outcome._replace(regret=_regret(history, against))
+            outcome = outcome._replace(regrets=as_bytes(_regret(history, against), REAL))
         theorems = judge.findings(game, history) if judge else {}
         is_doubtful = has_doubtful_bound(cell, learner)
         refusal = self._refusal_of_bound(cell, game, against) if is_doubtful else ""

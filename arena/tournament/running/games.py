@@ -3,37 +3,41 @@
 import contextlib
 import functools
 import uuid
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 
 from arena.errors import BadInput, Forfeit
-from arena.game.batch import Apart, Batch, Group
-from arena.game.comparators.means import declared_means
+from arena.game.batch import Apart, Batch, Seats
+from arena.game.engine.dealing import block_length
 from arena.game.game import Game, Record
 from arena.game.match import Match
 from arena.game.roles import ENGINE
+from arena.game.summaries import Summaries
 from arena.tournament.running import rehearsal
-from arena.tournament.running.assessing import Assessor, has_doubtful_bound
-from arena.tournament.running.jobs import Job, Step, failed
-from arena.tournament.running.judging import Judge, is_judged
+from arena.tournament.running.assessing import Assessor
+from arena.tournament.running.jobs import Job, failed
+from arena.tournament.running.judging import Judge, games_judged
 from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.recording import JobArrays, Recording
 from arena.tournament.running.redealing import LARGEST_KEPT, Redealer
 from arena.tournament.running.seating import Seating, stretches
+from arena.tournament.running.steps import Seeds, Step, Steps
 from arena.tournament.store.arrays import ArrayWriter
-from arena.tournament.store.records import Cell, StoredGame
+from arena.tournament.store.records import Cell, StoredGames, as_bytes
 from arena.workers.status import Slot
 
-# A game's outcome, or what works it out by asking its players or its metrics.
-Pending = StoredGame | Callable[[], StoredGame]
+# By cell and seed: what finds a played game's outcome, by asking its players or its metrics.
+Pending = dict[tuple[str, int], Callable[[], StoredGames]]
 
 
 @attrs.define
-class Games(Job[StoredGame]):
+class Games(Job[StoredGames]):
     """Games of one adversary at one size, seed after seed."""
 
     full: bool
@@ -43,19 +47,25 @@ class Games(Job[StoredGame]):
     overruns: Overruns = attrs.Factory(Overruns)  # the jobs of a run share it
     batched: frozenset[str] = frozenset()  # the cells that would repay the trace of a batch
 
-    def drop_seeds_after(self, overrun: StoredGame) -> None:
+    def drop_seeds_after(self, overrun: StoredGames) -> None:
         """They forfeit unplayed. A job that has begun is not affected."""
-        key, last = overrun.cell, overrun.seed
-        self.steps = [(cell, seed) for cell, seed in self.steps if cell.key != key or seed <= last]
+        steps = Steps.of(self.steps)
+        is_its_cell = np.array([cell.key == overrun.cell for cell in steps.cells], bool)
+        self.steps = steps[~is_its_cell[steps.owners] | (steps.seeds <= overrun.seed)]
 
-    def failure(self, cell: Cell, outcome: StoredGame) -> StoredGame:
+    def unfinished(self, results: list[StoredGames]) -> Sequence[Step]:
+        """A result may hold many games, and those of a batch come before those played alone."""
+        steps = Steps.of(self.steps)
+        return steps[steps.places_without(results)]
+
+    def failure(self, cell: Cell, outcome: StoredGames) -> StoredGames:
         return outcome
 
-    def run(self, players: LoadedRoster) -> Iterator[list[StoredGame]]:
+    def run(self, players: LoadedRoster) -> Iterator[list[StoredGames]]:
         with contextlib.closing(ArrayWriter(self.root / uuid.uuid4().hex[:16])) as writer:
             playing = _Playing(self, players, writer)
-            for steps in stretches(self.steps, self.needs_history):
-                yield from playing.outcomes(steps)
+            for places in stretches(playing.steps, self.needs_history):
+                yield from playing.outcomes(places)
 
 
 class _Playing:
@@ -63,7 +73,8 @@ class _Playing:
 
     def __init__(self, job: Games, players: LoadedRoster, writer: ArrayWriter) -> None:
         self.job, self.players, self.options, self.writer = job, players, players.options, writer
-        self.seeds = len({seed for _, seed in job.steps})
+        self.steps = Steps.of(job.steps)
+        self.seeds = len(self.steps.seed_ends())
         self.assessor = Assessor(players, job.overruns)
         self.seating = Seating(players, set(job.batched), job.full, job.needs_history)
         self.is_paced = False
@@ -73,36 +84,32 @@ class _Playing:
         self.rehearsed: dict[str, Forfeit | None] = {}  # by cell
         self._arrays: JobArrays | None = None
 
-    def outcomes(self, steps: list[Step]) -> Iterator[list[StoredGame]]:
-        """Whatever runs a player's code comes after all earlier results, so that it has a step."""
-        together, ready = self._together(steps), list[StoredGame]()
-        for at, (cell, seed) in enumerate(steps):
-            if not isinstance(outcome := together.get(at), StoredGame):
-                yield ready
-                ready, outcome = [], outcome() if outcome else self._alone(cell, seed)
-            if self.signatures and (signature := self.signatures.pop((cell.key, seed), "")):
-                outcome = outcome._replace(signature=signature)
-            ready.append(outcome)
-        yield ready
+    def outcomes(self, places: slice) -> Iterator[list[StoredGames]]:
+        """Whatever runs a player's code in one game first shows its step, to take any blame."""
+        steps = self.steps[places]
+        known, pending = self._together(steps.by_cell())
+        yield [part for games in known for part in self._signed(games)]
+        for place in steps.places_without(known).tolist():
+            self.players.parent.status[Slot.STEP] = places.start + place
+            cell, seed = steps[place]
+            ask = pending.get((cell.key, seed))
+            yield self._signed(ask() if ask else self._alone(cell, seed))
 
-    def arrays(self, match: Match) -> JobArrays:
-        if not self._arrays:
-            games = len(self.job.steps)
-            deals = self.seeds if match.adversary.is_random else 1
-            sizes = games, deals if match.shares_deal else games
-            self._arrays = JobArrays(
-                self.writer, self.job.full, *sizes, match.setting.dealt_columns
-            )
-        return self._arrays
+    def _signed(self, games: StoredGames) -> list[StoredGames]:
+        """A signature is of one seed, so its game has a row to itself."""
+        if not (signature := self.signatures.pop((games.cell, games.seed), "")):
+            return [games]
+        first = games.only(games.seed)._replace(signature=signature)
+        return [first, games.after(games.seed)] if games.games > 1 else [first]
 
-    def _recording(self, steps: list[Step], match: Match) -> Recording:
-        deals: list[Hashable] = [(cell.key, seed) for cell, seed in steps]
-        if match.shares_deal:
-            deals = [seed if match.adversary.is_random else 0 for _, seed in steps]
-        return Recording(self.arrays(match), steps, deals)
+    def _recording(self, games: Seeds, match: Match) -> Recording:
+        self._arrays = self._arrays or JobArrays(self.writer, self.job.full, self.steps, match)
+        return Recording(self._arrays, games)
 
-    def _is_judged(self, cell: Cell, seed: int) -> bool:
-        return is_judged(cell, seed - self.job.first_seed if cell.is_random else 0, self.job.full)
+    def _is_judged(self, cell: Cell, seeds: Any) -> Any:
+        """For one seed, or for each of an array."""
+        first = self.job.first_seed if cell.is_random else 0
+        return seeds - first < games_judged(cell, self.job.full)
 
     def _prepare(self, cell: Cell, seed: int) -> None:
         """Time the dealer, sign the players and rehearse the game, where each is due."""
@@ -127,75 +134,71 @@ class _Playing:
         if is_first and (forfeit := self.rehearsed.get(cell.key)):
             raise forfeit
 
-    def _together(self, steps: list[Step]) -> dict[int, Pending]:
-        """The outcomes of those that can be played as a batch, by their place among the steps."""
-        status = self.players.parent.status
-        while chosen := [
-            at
-            for at, (cell, seed) in enumerate(steps)
-            if cell.key in self.seating.cells and not self._is_judged(cell, seed)
-        ]:
-            own = [steps[at] for at in chosen]
+    def _together(self, games: Seeds) -> tuple[list[StoredGames], Pending]:
+        """Play those that can be played as a batch."""
+        seating, seats = self.seating, list[tuple[Cell, Seats]]()
+        games = {
+            c: own[~self._is_judged(c, own)] for c, own in games.items() if c.key in seating.cells
+        }
+        while chosen := {c: own for c, own in games.items() if len(own) and c.key in seating.cells}:
             try:
-                return dict(zip(chosen, self._play_batch(own), strict=True))
+                if seats := seating.seats(chosen, self._prepare):
+                    return self._play_batch(seats, {cell: chosen[cell] for cell, _ in seats})
             except Apart as apart:
-                self.seating.cells -= {own[seat][0].key for seat in apart.seats}
+                seating.cells -= {seats[number][0].key for number in apart.seats}
             except BaseException:  # alone, the game will say who failed and when
-                self.seating.cells.clear()
+                seating.cells.clear()
             finally:
                 self.options.show_turn(ENGINE)
-                status[Slot.BATCH] = 0
+                self.players.parent.status[Slot.BATCH] = 0
                 self.players.settings.restore()
-        return {}
+        return [], {}
 
-    def _play_batch(self, steps: list[Step]) -> list[Pending]:
-        seats = self.seating.seats(steps, self._prepare)
-        batch = Batch(seats, self.job.full or self.job.needs_history, self.seating.show_move)
-        match, pending = seats[0].template.match, dict[int, Pending]()
-        with self.arrays(match).freed_on_failure():
-            recordings = [self._recording([steps[s] for s in g.seats], match) for g in batch.groups]
-            kept: list[list[Record]] = [[] for _ in batch.groups]
-            for number, block in batch.blocks():
-                if self.job.needs_history:
-                    kept[number].append(block)
-                else:
-                    recordings[number].add(block)
-            for group, recording, blocks in zip(batch.groups, recordings, kept, strict=True):
-                if whole := _joined(blocks):
-                    recording.add(whole)
-                outcomes = self._outcomes_of(batch, group, recording, whole)
-                pending.update(zip(group.seats, outcomes, strict=True))
-        return [pending[seat] for seat in range(len(seats))]
+    def _play_batch(
+        self, seats: list[tuple[Cell, Seats]], games: Seeds
+    ) -> tuple[list[StoredGames], Pending]:
+        job, (first, (template, _)) = self.job, seats[0]
+        keeps = job.needs_history
+        batch = Batch([own for _, own in seats], job.full or keeps, self.seating.show_move)
+        recording = self._recording(games, template.match)
+        summaries = Summaries(len(batch.owners), first.checkpoints)
+        blocks: dict[int, list[Record]] = defaultdict(list)  # by game
+        for numbers, block in batch.blocks(summaries):
+            recording.add(numbers, block)
+            for member, number in enumerate(numbers.tolist() if keeps else ()):
+                blocks[number].append({name: column[member] for name, column in block.items()})
+        if job.full:
+            recording.write_means(batch.means(recording.dealing))
+        columns = {cell: own.template.game.columns(job.full) for cell, own in seats}
+        cells = {cell.key: cell for cell in games}
+        known, pending, number = list[StoredGames](), Pending(), 0
+        for stored in recording.outcomes(summaries, columns.values()):
+            cell = cells[stored.cell]
+            asked = stored.games if keeps else self.assessor.bounds_to_check(cell, batch, number)
+            for at, seed in enumerate(stored.seeds[:asked], number):
+                about = cell, stored.only(seed), batch, at, blocks[at]
+                pending[cell.key, seed] = functools.partial(self._assessed, *about)
+            if asked < stored.games:
+                known.append(stored.after(stored.seed + asked - 1))
+            number += stored.games
+        return known, pending
 
-    def _outcomes_of(
-        self, batch: Batch, group: Group, recording: Recording, whole: Record
-    ) -> Sequence[Pending]:
-        matches = [batch.seats[seat].template.match for seat in group.seats]
-        if self.job.full:
-            adversaries = (batch.adversary(group, member) for member in recording.dealing)
-            recording.write_means(_means(matches[0], adversaries))
-        outcomes = recording.outcomes()
-        cells = [cell for cell, _ in recording.steps]
-        if not (whole or has_doubtful_bound(cells[0], matches[0].learner)):
-            return outcomes
+    def _assessed(
+        self, cell: Cell, outcome: StoredGames, batch: Batch, number: int, blocks: list[Record]
+    ) -> StoredGames:
+        names = blocks[0] if blocks else ()
+        whole = {name: np.concatenate([block[name] for block in blocks]) for name in names}
+        try:
+            return self.assessor.assessed(outcome, cell, batch.ended(number), whole)
+        except (Forfeit, BadInput) as error:
+            return failed(cell, outcome.seed, error)
 
-        def assessed(member: int) -> StoredGame:
-            cell, outcome, game = cells[member], outcomes[member], batch.ended(group, member)
-            own = {name: column[member] for name, column in whole.items()}
-            try:
-                return self.assessor.assessed(outcome, cell, game, own)
-            except (Forfeit, BadInput) as error:
-                return failed(cell, outcome.seed, error)
-
-        return [functools.partial(assessed, member) for member in range(len(outcomes))]
-
-    def _alone(self, cell: Cell, seed: int) -> StoredGame:
+    def _alone(self, cell: Cell, seed: int) -> StoredGames:
         match = None
         try:
             match = self.players.match(cell, seed)
             self._prepare(cell, seed)
-            with self.arrays(match).freed_on_failure():
-                outcome = self._play(cell, match)
+            outcome = self._play(cell, match)
         except (Forfeit, BadInput) as error:  # parameters were sound at the first seed
             outcome = failed(cell, seed, error)
         return self._with_table(outcome, cell, match) if match and cell.is_tailored else outcome
@@ -211,16 +214,19 @@ class _Playing:
         self.redealers[deal].rewind()
         return match.start(self.options, self.redealers[deal])
 
-    def _with_table(self, outcome: StoredGame, cell: Cell, match: Match) -> StoredGame:
+    def _with_table(self, outcome: StoredGames, cell: Cell, match: Match) -> StoredGames:
         """Losses that took a search to find are kept, since another machine may find others."""
         deal = _deal_of(cell, match)
         redealer = None if match.setting.loss else self.redealers.get(deal)
         if not redealer or (table := redealer.whole_table(cell.experts, cell.rounds)) is None:
             return outcome
         is_unit = bool(getattr(redealer, "unit_losses", False))
-        checksum = self.writer.write_table(f"{deal[0]}-{deal[1]}", table, is_unit)
-        checksums = f"{outcome.checksums} {checksum}".strip()
-        return outcome._replace(folder=self.writer.path.name, checksums=checksums)
+        name, checksum = self.writer.write_table(f"{deal[0]}-{deal[1]}", table, is_unit)
+        return outcome._replace(
+            folder=self.writer.path.name,
+            checked=f"{outcome.checked} {name}".strip(),
+            checksums=outcome.checksums + as_bytes(checksum),
+        )
 
     def _judge(self, cell: Cell, match: Match, game: Game) -> Judge | None:
         if not self._is_judged(cell, match.seed):
@@ -230,22 +236,23 @@ class _Playing:
         self.judges[cell.key].begin()
         return self.judges[cell.key]
 
-    def _play(self, cell: Cell, match: Match) -> StoredGame:
+    def _play(self, cell: Cell, match: Match) -> StoredGames:
         job, game = self.job, self._start(cell, match)
         judge = self._judge(cell, match, game)
         needs_history = job.needs_history or (judge and judge.wants_history)
         whole = game.play(cell.rounds) if needs_history else None
-        recording = self._recording([(cell, match.seed)], match)
-        for block in [whole] if whole else game.blocks(cell.rounds, job.full or bool(judge)):
-            recording.add({name: column[None] for name, column in block.items()})
+        recording = self._recording({cell: np.array([match.seed])}, match)
+        summaries = Summaries(1, cell.checkpoints)
+        for block in _cut(whole) if whole else game.blocks(cell.rounds, job.full or bool(judge)):
+            summaries.extend(block["regrets"], block["paid"])
+            if job.full:
+                recording.add(np.zeros(1, int), {name: rows[None] for name, rows in block.items()})
             if judge:
                 judge.add(block)
         if job.full:
-            if not game.is_dealt:
-                game.sync()
-            means = _means(match, [game.adversary])  # which may fail, in any game
-            recording.write_means(means[: len(recording.dealing)])
-        (outcome,) = recording.outcomes()
+            means = match.means_after(game)  # which may fail, in any game
+            recording.write_means([means] * len(recording.dealing))
+        (outcome,) = recording.outcomes(summaries, [game.columns(job.full)])
         return self.assessor.assessed(outcome, cell, game, whole, judge)
 
 
@@ -254,11 +261,8 @@ def _deal_of(cell: Cell, match: Match) -> tuple[str, int]:
     return cell.key if cell.is_tailored else "", match.seed if match.adversary.is_random else 0
 
 
-def _joined(blocks: list[Record]) -> Record:
-    names = blocks[0] if blocks else ()
-    return {name: np.concatenate([block[name] for block in blocks], axis=1) for name in names}
-
-
-def _means(match: Match, adversaries: Iterable[object]) -> list[np.ndarray | None]:
-    about = str(match.adversary), match.setting, match.experts, match.rounds
-    return [declared_means(adversary, *about) for adversary in adversaries]
+def _cut(whole: Record) -> Iterator[Record]:
+    """Into the blocks in which it was played."""
+    rounds, experts = whole["weights"].shape
+    for start in range(0, rounds, step := block_length(experts)):
+        yield {name: rows[start : start + step] for name, rows in whole.items()}

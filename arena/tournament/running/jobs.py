@@ -1,7 +1,7 @@
 """What a worker is asked to do: look at cells before play, or sign them. `games` plays them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 import attrs
@@ -15,33 +15,37 @@ from arena.tournament.roster import Origins
 from arena.tournament.running import rehearsal
 from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.measuring import MACHINE_ERRORS
-from arena.tournament.store.records import Cell, StoredGame
+from arena.tournament.running.steps import Step
+from arena.tournament.store.records import Cell, StoredGames
 
-Step = tuple[Cell, int]  # a cell and a seed
 Notes = tuple[str, ...]  # what an adversary has to say
 Result = TypeVar("Result")
 
 
 @attrs.define
 class Job(Generic[Result]):
-    """Steps whose players have the same origins. Each gives one result."""
+    """Steps whose players have the same origins."""
 
-    steps: list[Step]
+    steps: Sequence[Step]
     origins: Origins
 
     def run(self, players: LoadedRoster) -> Iterator[list[Result]]:
-        """The steps' results, in order, as soon as they are known."""
+        """The steps' results, as soon as they are known."""
         raise NotImplementedError
 
-    def failure(self, cell: Cell, outcome: StoredGame) -> Result:
+    def unfinished(self, results: list[Result]) -> Sequence[Step]:
+        """Unless a job says otherwise, it gives one result for each step, in order."""
+        return self.steps[len(results) :]
+
+    def failure(self, cell: Cell, outcome: StoredGames) -> Result:
         """The result of a step that failed, or that its worker did not survive."""
         raise NotImplementedError
 
 
-def failed(cell: Cell, seed: int, error: Forfeit | BadInput) -> StoredGame:
+def failed(cell: Cell, seed: int, error: Forfeit | BadInput) -> StoredGames:
     status = "skipped" if isinstance(error, Unfit) else "forfeit"
     retry = isinstance(error.__cause__, MACHINE_ERRORS)
-    return StoredGame(cell.key, seed, status, blame=error.role, reason=str(error), retry=retry)
+    return StoredGames(cell.key, seed, 1, status, error.role, str(error), retry=retry)
 
 
 class Survey(Job[tuple[Cell, Notes]]):
@@ -57,7 +61,7 @@ class Survey(Job[tuple[Cell, Notes]]):
             except (Forfeit, Unfit) as error:
                 yield [self.failure(cell, failed(cell, seed, error))]
 
-    def failure(self, cell: Cell, outcome: StoredGame) -> tuple[Cell, Notes]:
+    def failure(self, cell: Cell, outcome: StoredGames) -> tuple[Cell, Notes]:
         return cell._replace(unplayable=(outcome.status, outcome.blame, outcome.reason)), ()
 
     def _survey(self, cell: Cell, match: Match, players: LoadedRoster) -> Cell:
@@ -96,5 +100,5 @@ class Signing(Job[tuple[str, str]]):
             except Forfeit:
                 yield [(cell.key, "")]
 
-    def failure(self, cell: Cell, outcome: StoredGame) -> tuple[str, str]:
+    def failure(self, cell: Cell, outcome: StoredGames) -> tuple[str, str]:
         return cell.key, ""

@@ -4,6 +4,8 @@ That costs far more than a compiled round, so a cell may be judged on a sample o
 `bound(t)` needs none of this, as the leaderboard judges it on every game's regret.
 """
 
+import math
+
 from arena.errors import Forfeit
 from arena.game.bounds import FEWEST_SEEDS, Guarantee, Measurement
 from arena.game.game import Game, Record
@@ -19,12 +21,13 @@ _SAMPLED_CASES = 2**11
 _LARGEST_HISTORY = 2**28  # bytes that are held for a theorem which reads `case.history`
 
 
-def is_judged(cell: Cell, number: int, full: bool) -> bool:
-    """For the cell's game of this number, counted from 0."""
-    if cell.judges_all or not cell.has_theorems:
-        return cell.has_theorems
-    is_early = number < (FEWEST_SEEDS if cell.learner_is_random else 1)
-    return is_early and cell.experts * cell.rounds <= _LARGEST_SAMPLED[full]
+def games_judged(cell: Cell, full: bool) -> float:
+    """How many of the cell's games are, counted from its first."""
+    if cell.has_theorems and cell.judges_all:
+        return math.inf
+    if cell.has_theorems and cell.experts * cell.rounds <= _LARGEST_SAMPLED[full]:
+        return FEWEST_SEEDS if cell.learner_is_random else 1
+    return 0
 
 
 class Judge:

@@ -60,7 +60,7 @@ class PackedRoster:
 
 def pack(roster: Roster) -> PackedRoster:
     registry = roster.registry
-    installed = {package_of(entry.cls.__module__) for entry in registry.entries if not entry.file}
+    installed = {package_of(entry.module) for entry in registry.entries if not entry.file}
     skipped = installed | {"arena"} | cloudpickle.list_registry_pickle_by_value()
     local = {module for module in list(sys.modules.values()) if _is_local(module, skipped)}
     in_files = {entry.cls: entry for entry in registry.entries if entry.file}

@@ -1,106 +1,111 @@
 """Turns the blocks of games, played alone or together, into arrays and rows of the index."""
 
-import contextlib
 import itertools
-import zlib
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from arena.game.game import Record
-from arena.tournament.running.jobs import Step
+from arena.game.match import Match
+from arena.game.summaries import LAST, Summaries
+from arena.tournament.running.steps import Seeds, Steps
 from arena.tournament.store.arrays import MEANS, ArrayWriter
-from arena.tournament.store.curves import LAST, RegretCurves
-from arena.tournament.store.records import StoredGame
+from arena.tournament.store.records import REAL, StoredGames, as_bytes, consecutive
+
+_NO_MEANS = -1
 
 
 class JobArrays:
-    """Hands out rows: one for each game, and one in the `dealt` arrays for each of the `deals`."""
+    """They have a row for each game. The `dealt` ones have a row for each sequence."""
 
-    def __init__(
-        self, writer: ArrayWriter, full: bool, games: int, deals: int, dealt: Sequence[str]
-    ) -> None:
-        self.writer, self.full, self.games, self.deals = writer, full, games, deals
-        self.dealt = {*dealt, *MEANS}
-        self.next_row, self.dealt_rows = 0, dict[Hashable, int]()
+    def __init__(self, writer: ArrayWriter, full: bool, steps: Steps, match: Match) -> None:
+        self.writer, self.full, self._match = writer, full, match
+        self.dealt = {*match.setting.dealt_columns, *MEANS}
+        self._seeds, self._all_seeds = steps.by_cell(), steps.seeds[steps.seed_ends() - 1]
+        starts = itertools.accumulate(map(len, self._seeds.values()), initial=0)
+        self._first_rows = dict(zip(self._seeds, starts, strict=False))
+        self.games = self.deals = len(steps)
+        if match.shares_deal:
+            self.deals = len(self._all_seeds) if match.adversary.is_random else 1
+        self.is_stored = np.zeros(self.deals, bool)
+        self.means = np.full(self.deals, _NO_MEANS)  # which of `MEANS` holds each sequence's
 
-    @contextlib.contextmanager
-    def freed_on_failure(self) -> Iterator[None]:
-        rows, deals = self.next_row, len(self.dealt_rows)
-        try:
-            yield
-        except BaseException:
-            self.next_row = rows
-            while len(self.dealt_rows) > deals:
-                self.writer.forget(MEANS, self.dealt_rows.popitem()[1])
-            raise
+    def rows(self, games: Seeds) -> tuple[np.ndarray, np.ndarray]:
+        """Cell by cell: their own rows, and their dealt rows."""
+        own = (self._first_rows[c] + self._seeds[c].searchsorted(games[c]) for c in games)
+        rows = np.concatenate([*own])
+        if not self._match.shares_deal:
+            return rows, rows
+        if not self._match.adversary.is_random:
+            return rows, np.zeros_like(rows)
+        return rows, self._all_seeds.searchsorted(np.concatenate([*games.values()]))
 
 
 class Recording:
-    """Of games with one size and the same columns. Those with equal `deals` meet one sequence."""
+    """Of games with one size, which are numbered cell by cell."""
 
-    def __init__(self, arrays: JobArrays, steps: Sequence[Step], deals: Sequence[Hashable]) -> None:
-        self._arrays, self.steps, self._rounds = arrays, steps, steps[0][0].rounds
-        self._first_row, self._first_dealt_row = arrays.next_row, len(arrays.dealt_rows)
-        arrays.next_row += len(steps)
-        self.dealing: list[int] = []  # the games that are the first on their deal, and store it
-        for game, deal in enumerate(deals):
-            if deal not in arrays.dealt_rows:
-                arrays.dealt_rows[deal] = len(arrays.dealt_rows)
-                self.dealing.append(game)
-        self._dealt_rows = [arrays.dealt_rows[deal] for deal in deals]
-        self._curves = RegretCurves(len(steps), steps[0][0].checkpoints)
-        self._losses, self._played = np.zeros(len(steps)), 0
-        self._columns: list[str] = []
+    def __init__(self, arrays: JobArrays, games: Seeds) -> None:
+        self._arrays, self._games, self._rounds = arrays, games, next(iter(games)).rounds
+        self._rows, self._dealt_rows = arrays.rows(games)
+        self._played = np.zeros(len(self._rows), int)
+        self._stores_deal = np.zeros(len(self._rows), bool)
+        if arrays.full:
+            deals, firsts = np.unique(self._dealt_rows, return_index=True)
+            self._stores_deal[firsts] = ~arrays.is_stored[deals]
+        self.dealing = np.flatnonzero(self._stores_deal)  # the first game on each new sequence
 
-    def add(self, block: Record) -> None:
-        """Its columns have a first axis for the game."""
-        self._curves.extend(block["regrets"])
-        totals = block["paid"].sum(axis=1)
-        self._losses += np.nansum(block["paid"], axis=1) if np.isnan(totals).any() else totals
-        self._columns = list(block) if self._arrays.full else []
-        for name in self._columns:
-            self._write(name, block[name], self._played, self._rounds)
-        self._played += block["paid"].shape[1]
-
-    def _write(self, name: str, values: np.ndarray, start: int, length: int) -> None:
-        arrays = self._arrays
-        if name not in arrays.dealt:
-            arrays.writer.write(name, (arrays.games, length), (self._first_row, start), values)
-        elif self.dealing:
-            values = values if len(self.dealing) == len(values) else values[self.dealing]
-            at = self._first_dealt_row, start
-            arrays.writer.write(name, (arrays.deals, length), at, values)
+    def add(self, games: np.ndarray, block: Record) -> None:
+        """The next rounds of these games. Its columns have a first axis for the game."""
+        arrays, start = self._arrays, int(self._played[games[0]])
+        for name, values in block.items() if arrays.full else ():
+            if name not in arrays.dealt:
+                size = arrays.games, self._rounds
+                arrays.writer.write(name, size, self._rows[games], start, values)
+            elif (are_new := self._stores_deal[games]).any():
+                rows = self._dealt_rows[games][are_new]
+                own = values if are_new.all() else values[are_new]  # which would copy them
+                arrays.writer.write(name, (arrays.deals, self._rounds), rows, start, own)
+        self._played[games] += block["paid"].shape[1]
 
     def write_means(self, means: Sequence[np.ndarray | None]) -> None:
         """Those of the games that are `dealing`."""
-        arrays, row = self._arrays, self._first_dealt_row
-        for shape, alike in itertools.groupby(means, lambda one: getattr(one, "shape", ())):
-            run = list(alike)
-            if shape:
-                size = arrays.deals, shape[0]
-                arrays.writer.write(MEANS[len(shape) - 1], size, (row, 0), np.array(run))
-            row += len(run)
+        arrays, rows = self._arrays, self._dealt_rows[self.dealing]
+        arrays.means[rows] = kinds = [_NO_MEANS if one is None else one.ndim - 1 for one in means]
+        for kind in set(kinds) - {_NO_MEANS}:
+            own = np.array([one for one, its in zip(means, kinds, strict=True) if its == kind])
+            size = arrays.deals, own.shape[1]
+            arrays.writer.write(MEANS[kind], size, rows[arrays.means[rows] == kind], 0, own)
 
-    def outcomes(self) -> list[StoredGame]:
-        """Once all is played. They have no findings yet, and regret against the best expert."""
-        writer, points = self._arrays.writer, self._curves.points
-        self._write("curves", points, 0, 3)
-        rows = range(self._first_row, self._first_row + len(points))
-        columns = [
-            writer.checksums(name, self._dealt_rows if name in self._arrays.dealt else rows)
-            for name in (*self._columns, "curves", *MEANS)
-        ]
-        present = zip(*filter(any, columns), strict=True)
-        checksums = [" ".join(filter(None, own)) for own in present]
-        regrets, losses = points[:, LAST, -1].tolist(), self._losses.tolist()
-        crcs, folder = [zlib.crc32(curve.data) for curve in points], writer.path.name
-        games = zip(
-            self.steps, regrets, losses, rows, self._dealt_rows, crcs, checksums, strict=True
-        )
-        return [
-            StoredGame(
-                cell.key, seed, "ok", regret, loss, "", "", "", False, folder, row, dealt, crc, own
-            )
-            for (cell, seed), regret, loss, row, dealt, crc, own in games
-        ]
+    def outcomes(
+        self, summaries: Summaries, columns: Iterable[Iterable[str]]
+    ) -> Iterator[StoredGames]:
+        """Once all is played, given each cell's columns. Regret is against the best expert."""
+        arrays = self._arrays
+        arrays.writer.write("curves", (arrays.games, 3), self._rows, 0, summaries.curves)
+        arrays.is_stored[self._dealt_rows] = True
+        start = 0
+        for (cell, seeds), recorded in zip(self._games.items(), columns, strict=True):
+            means = arrays.means[self._dealt_rows[start : start + len(seeds)]]
+            for run in consecutive(seeds, means):
+                own = slice(start + run.start, start + run.stop)
+                rows, dealt_rows = self._rows[own], self._dealt_rows[own]
+                names = [*recorded, "curves"] if arrays.full else ["curves"]
+                names += [MEANS[means[run.start]]] if means[run.start] != _NO_MEANS else []
+                checksums = [
+                    arrays.writer.checksums[name][dealt_rows if name in arrays.dealt else rows]
+                    for name in names
+                ]
+                yield StoredGames(
+                    cell.key,
+                    int(seeds[run.start]),
+                    len(rows),
+                    "ok",
+                    folder=arrays.writer.path.name,
+                    checked=" ".join(names),
+                    regrets=as_bytes(summaries.curves[own, LAST, -1], REAL),
+                    losses=as_bytes(summaries.paid[own], REAL),
+                    rows=as_bytes(rows),
+                    dealt_rows=as_bytes(dealt_rows),
+                    checksums=as_bytes(np.transpose(checksums)),
+                )
+            start += len(seeds)

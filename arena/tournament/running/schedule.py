@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import operator
 import random
 import shutil
 from collections import defaultdict
@@ -23,12 +22,11 @@ from arena.tournament.keys import MOST_GAMES, TournamentKeys
 from arena.tournament.reuse.environment import engine_versions
 from arena.tournament.reuse.fingerprints import Fingerprints, short_hash
 from arena.tournament.roster import Origins, Roster
-from arena.tournament.running.jobs import Step
 from arena.tournament.running.pool import LocalPool
+from arena.tournament.running.steps import Seeds, Step, Steps
 from arena.tournament.store.records import Cell
 
 Pool = LocalPool | ClusterPool
-Unplayed = dict[Cell, list[int]]  # the seeds that are still to be played
 MOST_CELLS = 50_000
 _LARGEST_HELD = 2 * 10**9  # bytes of one history, which metrics and most comparators need whole
 _GAMES_IN_A_SEARCH = 1000
@@ -89,7 +87,7 @@ def _is_native(cell: Cell, roster: Roster) -> bool:
 def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
     """A rough guess at one game's cost, good only for cutting work into pieces."""
     if is_batched:
-        return 2e-5 + cell.rounds * (3e-9 + 1e-9 * cell.experts)
+        return 4e-6 + cell.rounds * 1e-9 * cell.experts
     a_round = 3e-9 * cell.experts + (4e-8 if _is_native(cell, roster) else 1e-5)
     if cell.is_tailored:
         a_round *= _GAMES_IN_A_SEARCH
@@ -98,7 +96,7 @@ def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
     return 3e-4 + cell.rounds * a_round
 
 
-def worth_batching(unplayed: Unplayed, roster: Roster) -> frozenset[str]:
+def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
     """The keys of the cells whose games would repay the trace of a batch, if it has one."""
     if roster.setting.loss or roster.setting.delay:
         return frozenset()
@@ -132,13 +130,13 @@ def by_origins(steps: Iterable[Step], roster: Roster) -> dict[Origins, list[Step
 class Piece(NamedTuple):
     """The games of one job."""
 
-    steps: list[Step]  # in the order of their seeds
+    steps: Steps
     seconds: float
     size: int  # in bytes, once stored
 
 
 def pieces(
-    unplayed: Unplayed, batched: frozenset[str], roster: Roster, full: bool, pool: Pool
+    unplayed: Seeds, batched: frozenset[str], roster: Roster, full: bool, pool: Pool
 ) -> list[Piece]:
     """Cut the games of each adversary, size and origins into pieces, the dearest first."""
     cost = {cell.key: seconds(cell, roster, cell.key in batched) for cell in unplayed}
@@ -154,14 +152,15 @@ def pieces(
     for number, cells in enumerate(columns.values()):
         # In another order for each column, so that workers compile different learners at once.
         random.Random(number).shuffle(cells)
-        games = [(cell, seed) for cell in cells for seed in unplayed[cell]]
-        games.sort(key=operator.itemgetter(1))
-        first, seeds = cells[0], np.array([seed for _, seed in games])
-        spent = np.cumsum([0, *(cost[cell.key] for cell, _ in games)])
-        stored = np.cumsum([0, *(sizes[cell.key] for cell, _ in games)], dtype=float)
+        games, first = Steps.of_cells({cell: unplayed[cell] for cell in cells}), cells[0]
+        seeds = games.seeds
+        spent, stored = (
+            np.append(0, np.array([each[cell.key] for cell in cells], float)[games.owners].cumsum())
+            for each in (cost, sizes)
+        )
         deal = 8 * first.rounds * first.experts if full and roster.shares_deal(first) else 0
         lanes = _lanes(cells, batched, pool)
-        cuts = _possible_cuts(seeds, lanes, pool.workers, whole_seeds=bool(deal))
+        cuts = _possible_cuts(games, lanes, pool.workers, whole_seeds=bool(deal))
         for start, stop in _cut(spent, cuts, math.inf if first.is_tailored else target):
             repeats = np.count_nonzero(np.diff(seeds[start:stop]) == 0)
             size = int(stored[stop] - stored[start]) - deal * int(repeats)
@@ -175,13 +174,13 @@ def _lanes(cells: list[Cell], batched: frozenset[str], pool: Pool) -> int:
     return LANES if is_batched and fits and cells[0].experts <= MOST_EXPERTS_IN_LANES else 1
 
 
-def _possible_cuts(seeds: np.ndarray, lanes: int, workers: int, whole_seeds: bool) -> np.ndarray:
+def _possible_cuts(games: Steps, lanes: int, workers: int, whole_seeds: bool) -> np.ndarray:
     """Where a piece may end. It has a game for each lane, unless a worker would then be idle."""
-    ends = np.flatnonzero(np.diff(seeds, append=-1)) + 1  # of each seed's games
+    ends = games.seed_ends()
     if not (whole_seeds or (lanes > 1 and len(ends) > 1)):
-        ends = np.arange(1, len(seeds) + 1)
+        ends = np.arange(1, len(games) + 1)
     width = min(lanes, math.ceil(len(ends) / workers))
-    return np.append(ends[width - 1 : -1 : width], len(seeds))
+    return np.append(ends[width - 1 : -1 : width], len(games))
 
 
 def _cut(spent: np.ndarray, cuts: np.ndarray, target: float) -> Iterator[tuple[int, int]]:

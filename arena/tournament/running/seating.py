@@ -3,33 +3,33 @@
 import itertools
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from arena.errors import BadInput, Forfeit
-from arena.game.batch import Apart, Seat
+from arena.game.batch import Seats
 from arena.game.engine.dealing import block_length
 from arena.game.template import LANES, MOST_EXPERTS_IN_LANES, Template
-from arena.players.protocols import AnyAdversary
 from arena.tournament.running.assessing import has_doubtful_bound
-from arena.tournament.running.jobs import Step
 from arena.tournament.running.loaded import LoadedRoster
+from arena.tournament.running.steps import Seeds, Steps
 from arena.tournament.store.records import Cell
 from arena.workers.status import Slot
 
 _MOST_NUMBERS = 2**22  # that are dealt, or kept as histories, at one time
-_MOST_GAMES = 1024
+_MOST_GAMES = 2**11
 _ROUNDS_TO_REPAY_A_TEMPLATE = 2**14
 
 
-def stretches(steps: list[Step], keeps_histories: bool) -> Iterator[list[Step]]:
-    """Cut a job's steps, which are in the order of their seeds, into those of each batch."""
-    cell = steps[0][0]
-    by_seed = [list(own) for _, own in itertools.groupby(steps, lambda step: step[1])]
-    learners = len(by_seed[-1])
+def stretches(steps: Steps, keeps_histories: bool) -> Iterator[slice]:
+    """Cut a job's steps, between seeds, into those of each batch."""
+    cell, ends = steps.cells[0], steps.seed_ends()
+    learners = int(np.diff(ends, prepend=0)[-1])
     numbers = min(cell.rounds, block_length(cell.experts)) * cell.experts
     numbers += keeps_histories * learners * cell.rounds * cell.numbers_a_round
     lanes = LANES if cell.experts <= MOST_EXPERTS_IN_LANES else 1
     seeds = lanes * max(1, min(_MOST_NUMBERS // numbers, _MOST_GAMES // learners) // lanes)
-    for at in range(0, len(by_seed), seeds):
-        yield list(itertools.chain(*by_seed[at : at + seeds]))
+    cuts = [0, *ends[seeds - 1 : -1 : seeds].tolist(), len(steps)]
+    return itertools.starmap(slice, itertools.pairwise(cuts))
 
 
 class Seating:
@@ -48,25 +48,19 @@ class Seating:
         status[Slot.ROLE], status[Slot.ROUND] = role, rounds
         status[Slot.BATCH] += 1
 
-    def seats(self, steps: list[Step], prepare: Callable[[Cell, int], None]) -> list[Seat]:
-        """`prepare` is called on the first step of each cell. It may raise `Apart`."""
+    def seats(self, games: Seeds, prepare: Callable[[Cell, int], None]) -> list[tuple[Cell, Seats]]:
+        """`prepare` is called on the first game of each cell. One that is unfit gets no seats."""
         self._status[Slot.BATCH] += 1
-        firsts = {cell.key: at for at, (cell, _) in reversed(list(enumerate(steps)))}
-        if unfit := [at for at in firsts.values() if not self._is_ready(*steps[at], prepare)]:
-            raise Apart(unfit)
-        match = self._templates[steps[0][0].key].match
-        seats, dealers = [], dict[int, AnyAdversary]()
-        for cell, seed in steps:
-            template, deal = self._templates[cell.key], seed if match.adversary.is_random else 0
-            if not template.serves_any_seed:
-                self._status[Slot.BATCH] += 1
-                template = self._template(cell, seed)
-            if template.game.is_dealt and deal not in dealers:
-                self._status[Slot.BATCH] += 1
-                dealers[deal] = self._players.match(cell, seed).build_adversary(
-                    self._players.options
-                )
-            seats.append(Seat(template, seed, dealers.get(deal)))
+        seats = []
+        for cell, seeds in games.items():
+            if not self._is_ready(cell, int(seeds[0]), prepare):
+                self.cells.remove(cell.key)
+            elif (template := self._templates[cell.key]).serves_any_seed:
+                seats.append((cell, Seats(template, seeds)))
+            else:
+                for seed in seeds.tolist():
+                    self._status[Slot.BATCH] += 1
+                    seats.append((cell, Seats(self._template(cell, seed), np.array([seed]))))
         return seats
 
     def _is_ready(self, cell: Cell, seed: int, prepare: Callable[[Cell, int], None]) -> bool:

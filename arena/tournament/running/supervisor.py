@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import attrs
@@ -14,9 +14,10 @@ from arena.players.sources import environment_without_plugins
 from arena.tournament.roster import Origins
 from arena.tournament.running import in_worker
 from arena.tournament.running.games import Games
-from arena.tournament.running.jobs import Job, Result, Step
+from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.packing import PackedRoster
-from arena.tournament.store.records import StoredGame
+from arena.tournament.running.steps import Step
+from arena.tournament.store.records import StoredGames
 from arena.workers.child import Parent
 from arena.workers.failures import Cause, WorkerFailure
 from arena.workers.launch import ONE_THREAD, Launch, with_import_path
@@ -99,15 +100,15 @@ class Supervisor:
             raise Stopped
 
     def run(self, job: Job[Result], packed: PackedRoster, emit: Emit[Result]) -> None:
-        """Emit a result for each step, but for later seeds of a cell that overran a limit."""
-        pending, kills = list(job.steps), Counter[int]()
+        """Emit the result of each step, but for later seeds of a cell that overran a limit."""
+        pending, kills = job.steps, Counter[Step]()
         suspect: Step | None = None  # it runs alone in a new process, where no one can harm it
         while pending:
             steps = [suspect] if suspect else pending
             self.make_ready(job.origins, packed)
             is_fresh = job.origins in self._fresh
-            finished, failure = self._attempt(attrs.evolve(job, steps=steps), emit)
-            left = [s for s in pending if s is not suspect] if suspect else pending[finished:]
+            unfinished, failure = self._attempt(attrs.evolve(job, steps=steps), emit)
+            left = [s for s in pending if s != suspect] if suspect else unfinished
             if failure is None:
                 pending, suspect = left, None
                 continue
@@ -120,29 +121,30 @@ class Supervisor:
                 job.overruns.reasons[name, step[0].key] = failure.details
                 pending = pending if suspect else left
                 continue
-            kills[id(step)] += failure.cause is Cause.KILLED
+            kills[step] += failure.cause is Cause.KILLED
             follows_batch = isinstance(job, Games) and bool(job.batched) and len(steps) > 1
             was_alone = is_fresh and failure.step == 0 and not follows_batch
             # Anything but a hang in a move may be the doing of an earlier game in that process.
             is_its_own = failure.cause is Cause.HANG and _is_in_a_turn(failure)
-            if is_its_own or (was_alone and kills[id(step)] != 1):
+            if is_its_own or (was_alone and kills[step] != 1):
                 outcome = self._forfeit(step, failure, packed)
                 emit([job.failure(step[0], outcome)])
-                pending = [s for s in left if s is not step and not _overran(outcome, step, s)]
+                pending = [s for s in left if s != step and not _overran(outcome, step, s)]
                 suspect = None
             else:
                 pending = pending if suspect else left
-                suspect = step if any(s is step for s in pending) else None
+                suspect = step if step in pending else None
 
-    def _attempt(self, job: Job[Result], emit: Emit[Result]) -> tuple[int, WorkerFailure | None]:
-        """How many steps gave a result, and what stopped the rest."""
-        finished = 0
+    def _attempt(
+        self, job: Job[Result], emit: Emit[Result]
+    ) -> tuple[Sequence[Step], WorkerFailure | None]:
+        """The steps that gave no result, and what stopped them."""
+        results: list[Result] = []
 
         def listen(kind: str, content: object) -> None:
-            nonlocal finished
             self._listen(job.origins, kind, content)
             if kind == "results" and isinstance(content, list):
-                finished += len(content)
+                results.extend(content)
                 emit(content)
 
         self._fresh.discard(job.origins)
@@ -150,12 +152,12 @@ class Supervisor:
             listen("results", self._workers[job.origins].call(listen, in_worker.run_job, job))
         except WorkerFailure as failure:
             del self._workers[job.origins]
-            return finished, failure
+            return job.unfinished(results), failure
         finally:
             self.compiling = ""
-        return finished, None
+        return [], None
 
-    def _forfeit(self, step: Step, failure: WorkerFailure, packed: PackedRoster) -> StoredGame:
+    def _forfeit(self, step: Step, failure: WorkerFailure, packed: PackedRoster) -> StoredGames:
         (cell, seed), role = step, ROLES[failure.role]
         labels = packed.labels(cell.learner, cell.adversary)
         if failure.place and not _is_in_a_turn(failure):
@@ -168,12 +170,12 @@ class Supervisor:
         reason = failure.blaming(names.get(role, "the worker"))
         limits = str(self.limits) if failure.cause in (Cause.HANG, Cause.MEMORY) else ""
         retry = failure.cause is Cause.KILLED
-        return StoredGame(cell.key, seed, "forfeit", None, None, role, reason, limits, retry)
+        return StoredGames(cell.key, seed, 1, "forfeit", role, reason, limits, retry)
 
 
 def _is_in_a_turn(failure: WorkerFailure) -> bool:
     return failure.role != ENGINE and not (failure.place and failure.place.is_in_destructor)
 
 
-def _overran(outcome: StoredGame, culprit: Step, other: Step) -> bool:
+def _overran(outcome: StoredGames, culprit: Step, other: Step) -> bool:
     return bool(outcome.limits) and other[0] == culprit[0] and other[1] > culprit[1]

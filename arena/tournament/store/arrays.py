@@ -4,9 +4,9 @@ An array holds one column of many games. A table holds losses that an adversary 
 """
 
 import errno
+import itertools
 import math
 import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -15,8 +15,9 @@ import numpy as np
 import xxhash
 
 from arena.errors import BadInput
+from arena.tournament.store import format_1
 from arena.tournament.store.index import MENDING
-from arena.tournament.store.records import StoredGame
+from arena.tournament.store.records import WHOLE, StoredGames, consecutive
 
 MEANS = "means", "round_means"  # arrays for those that are the same in every round, or not
 _UNIT_TABLE = "unit-losses"  # how a table's name begins if its losses are to be stretched
@@ -32,7 +33,7 @@ class DamagedArray(BadInput):
 class Table(NamedTuple):
     path: Path
     is_unit: bool
-    checksum: str
+    checksum: int
 
 
 class ArrayWriter:
@@ -40,44 +41,36 @@ class ArrayWriter:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.checksums: dict[str, np.ndarray] = {}  # by array, of each row that is complete
         self._files: dict[str, tuple[BinaryIO, int]] = {}
         self._hashers: dict[tuple[str, int], xxhash.xxh3_64] = {}
-        self._checksums: dict[str, dict[int, str]] = defaultdict(dict)  # by array and row
-        self._tables: dict[str, str] = {}  # checksums, by file
+        self._tables: dict[str, int] = {}  # checksums, by file
 
     def write(
-        self, name: str, size: tuple[int, int], at: tuple[int, int], blocks: np.ndarray
+        self, name: str, size: tuple[int, int], rows: np.ndarray, start: int, blocks: np.ndarray
     ) -> None:
-        """Write `blocks` into an array whose shape begins with `size`, from the index `at` on."""
+        """Write a block into each of these rows, of an array whose shape begins with `size`."""
         if name not in self._files:
             self._files[name] = self._create(name, (*size, *blocks.shape[2:]))
-        (file, header), (first, start) = self._files[name], at
-        width, is_whole = 8 * math.prod(blocks.shape[2:]), blocks.shape[1] == size[1]
-        pieces = [blocks] if is_whole and blocks.flags.c_contiguous else blocks
-        for row, piece in enumerate(pieces, first):
+            self.checksums[name] = np.zeros(size[0], WHOLE)
+        (file, header), width = self._files[name], 8 * math.prod(blocks.shape[2:])
+        if blocks.shape[1] == size[1]:
+            self.checksums[name][rows] = np.fromiter(map(xxhash.xxh3_64_intdigest, blocks), WHOLE)
+            pieces = [(rows[run.start], blocks[run]) for run in consecutive(rows)]
+        else:
+            pieces = list(zip(rows.tolist(), blocks, strict=True))
+            for row, block in pieces:
+                if start == 0:
+                    self._hashers[name, row] = xxhash.xxh3_64()
+                self._hashers[name, row].update(block.data)
+                self.checksums[name][row] = self._hashers[name, row].intdigest()
+        for row, piece in pieces:
             file.seek(header + (row * size[1] + start) * width)
-            file.write(piece.data)
+            file.write(np.ascontiguousarray(piece).data)
         file.flush()
-        checksums = self._checksums[name]
-        for row, block in enumerate(blocks, first):
-            if is_whole:
-                checksums[row] = f"{name}={xxhash.xxh3_64_hexdigest(block.data)}"
-                continue
-            if start == 0:
-                self._hashers[name, row] = xxhash.xxh3_64()
-            self._hashers[name, row].update(block.data)
-            checksums[row] = f"{name}={self._hashers[name, row].hexdigest()}"
 
-    def checksums(self, name: str, rows: Iterable[int]) -> list[str | None]:
-        """As the index holds them. A row that was not written has none."""
-        return list(map(self._checksums[name].get, rows))
-
-    def forget(self, names: Iterable[str], row: int) -> None:
-        for name in names:
-            self._checksums[name].pop(row, None)
-
-    def write_table(self, key: str, losses: np.ndarray, is_unit: bool) -> str:
-        """As CSV, for `replay` to play. Return its checksum, as the index holds it."""
+    def write_table(self, key: str, losses: np.ndarray, is_unit: bool) -> tuple[str, int]:
+        """As CSV, for `replay` to play. Return the file's name and its checksum."""
         name = f"{_UNIT_TABLE if is_unit else 'losses'}-{key}.csv"
         if name not in self._tables:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -85,7 +78,7 @@ class ArrayWriter:
             rows = np.column_stack([np.arange(1, len(losses) + 1), losses])
             np.savetxt(self.path / name, rows, "%.17g", ",", header=header, comments="")
             self._tables[name] = _file_checksum(self.path / name)
-        return f"{name}={self._tables[name]}"
+        return name, self._tables[name]
 
     def _create(self, name: str, shape: tuple[int, ...]) -> tuple[BinaryIO, int]:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -106,66 +99,84 @@ class ArrayReader:
     def __init__(self, games: Path, dealt_columns: tuple[str, ...]) -> None:
         self._games, self._dealt = games, (*dealt_columns, *MEANS)
         self._folder, self._arrays = "", dict[str, np.ndarray]()
-        self._checksums: dict[tuple[str, int], str] = {}  # learners share dealt rows
+        self._checksums: dict[str, dict[int, int]] = {}  # by array and row, which games may share
 
-    def read(self, outcome: StoredGame, name: str) -> np.ndarray:
-        """A game of format 1 has no checksums, and is returned unchecked."""
-        row = self._checked(outcome, name, _checksums_of(outcome).get(name))
+    def curves(self, games: StoredGames) -> np.ndarray:
+        curves = self._array(games, "curves")[self._checked_rows(games, "curves")]
+        if games.checked == format_1.CHECKED and not format_1.are_their_curves(curves, games):
+            raise DamagedArray(self._path("curves"), "is damaged")
+        return curves
+
+    def read(self, game: StoredGames, name: str) -> np.ndarray:
+        """For a single game. One of format 1 has no checksum here, and is returned unchecked."""
+        row = self._array(game, name)[self._checked_rows(game, name)[0]]
         if row.nbytes <= _LARGEST_COPIED:
             row = row.copy()
             row.flags.writeable = False
         return row
 
-    def means(self, outcome: StoredGame) -> np.ndarray | None:
-        stored = _checksums_of(outcome)
-        return next((self.read(outcome, name) for name in MEANS if name in stored), None)
+    def means(self, game: StoredGames) -> np.ndarray | None:
+        return next((self.read(game, name) for name in MEANS if name in game.checked.split()), None)
 
-    def table(self, outcome: StoredGame) -> Table | None:
-        for name, checksum in _checksums_of(outcome).items():
+    def table(self, game: StoredGames) -> Table | None:
+        for name, checksums in game.checksums_by_name().items():
             if name.endswith(".csv"):
-                path = self._games / outcome.folder / name
-                return Table(path, name.startswith(_UNIT_TABLE), checksum)
+                path = self._games / game.folder / name
+                return Table(path, name.startswith(_UNIT_TABLE), int(checksums[0]))
         return None
 
-    def check_table(self, outcome: StoredGame) -> None:
-        if table := self.table(outcome):
+    def check_table(self, game: StoredGames) -> None:
+        if table := self.table(game):
             if not table.path.is_file():
                 raise DamagedArray(table.path, "is missing")
             if _file_checksum(table.path) != table.checksum:
                 raise DamagedArray(table.path, "is damaged")
 
-    def damaged(self, outcomes: Iterable[StoredGame]) -> Iterator[StoredGame]:
-        for outcome in sorted(outcomes, key=lambda outcome: outcome.folder):
-            try:
-                for name, checksum in _checksums_of(outcome).items():
-                    if not name.endswith(".csv"):
-                        self._checked(outcome, name, checksum)
-                self.check_table(outcome)
-            except DamagedArray:
-                yield outcome
+    def damaged(self, stored: Iterable[StoredGames]) -> Iterator[StoredGames]:
+        """One game at a time."""
+        for games in sorted(stored, key=lambda games: games.folder):
+            if not self._are_sound(games):
+                yield from itertools.filterfalse(self._are_sound, map(games.only, games.seeds))
 
-    def _checked(self, outcome: StoredGame, name: str, checksum: str | None) -> np.ndarray:
-        if outcome.folder != self._folder:
-            self._folder, self._arrays, self._checksums = outcome.folder, {}, {}
+    def _are_sound(self, games: StoredGames) -> bool:
+        try:
+            for name in games.checked.split():
+                if name.endswith(".csv"):
+                    self.check_table(games)
+                elif name != format_1.CHECKED:
+                    self._checked_rows(games, name)
+        except DamagedArray:
+            return False
+        return True
+
+    def _checked_rows(self, games: StoredGames, name: str) -> list[int]:
+        array, found = self._array(games, name), self._checksums.setdefault(name, {})
+        rows = np.frombuffer(
+            games.dealt_rows if name in self._dealt else games.rows, WHOLE
+        ).tolist()
+        if max(rows) >= len(array):
+            raise DamagedArray(self._path(name), "is damaged")
+        if (stored := games.checksums_by_name().get(name)) is not None:
+            found |= {
+                row: xxhash.xxh3_64_intdigest(array[row]) for row in {*rows}.difference(found)
+            }
+            if [found[row] for row in rows] != stored.tolist():
+                raise DamagedArray(self._path(name), "is damaged")
+        return rows
+
+    def _array(self, games: StoredGames, name: str) -> np.ndarray:
+        if games.folder != self._folder:
+            self._folder, self._arrays, self._checksums = games.folder, {}, {}
         if name not in self._arrays:
             self._arrays[name] = _mapped(self._path(name))
-        array, at = self._arrays[name], outcome.dealt_row if name in self._dealt else outcome.row
-        if checksum and at < len(array) and (name, at) not in self._checksums:
-            self._checksums[name, at] = xxhash.xxh3_64_hexdigest(array[at].data)
-        if at >= len(array) or (checksum and self._checksums[name, at] != checksum):
-            raise DamagedArray(self._path(name), "is damaged")
-        return array[at]
+        return self._arrays[name]
 
     def _path(self, name: str) -> Path:
         return self._games / self._folder / f"{name}.npy"
 
 
-def _checksums_of(outcome: StoredGame) -> dict[str, str]:
-    return dict(pair.split("=") for pair in outcome.checksums.split())
-
-
-def _file_checksum(path: Path) -> str:
-    return xxhash.xxh3_64_hexdigest(path.read_bytes())
+def _file_checksum(path: Path) -> int:
+    return xxhash.xxh3_64_intdigest(path.read_bytes())
 
 
 def _mapped(path: Path) -> np.ndarray:

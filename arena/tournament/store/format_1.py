@@ -1,19 +1,44 @@
-"""Format 1 has a checksum for regrets alone. Its other arrays must agree with those."""
+"""Format 1 has a row for each game, and a checksum for its regrets alone."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 
 from arena.game.game import Record
-from arena.tournament.store.curves import curve_of
-from arena.tournament.store.records import StoredGame, checkpoints
+from arena.game.summaries import curve_of
+from arena.tournament.store.records import REAL, StoredGames, as_bytes, checkpoints
 
+CHECKED = "crc32"  # in place of an array's name: the checksum is a CRC-32 of the game's curve
 _ROUNDING = 1e-7
 
 
-def is_consistent(record: Record, outcome: StoredGame) -> bool:
+def upgraded(
+    cell: str, seed: int, status: str, regret: float, loss: float, *rest: Any
+) -> StoredGames:
+    """From a row of its table `games`."""
+    blame, reason, limits, retry, folder, row, dealt_row, checksum = rest
+    game = StoredGames(cell, seed, 1, status, blame, reason, limits, retry, folder=folder)
+    if status != "ok":
+        return game
+    return game._replace(
+        checked=CHECKED,
+        regrets=as_bytes(regret, REAL),
+        losses=as_bytes(loss, REAL),
+        rows=as_bytes(row),
+        dealt_rows=as_bytes(dealt_row),
+        checksums=as_bytes(checksum),
+    )
+
+
+def are_their_curves(curves: np.ndarray, games: StoredGames) -> bool:
+    return as_bytes([zlib.crc32(curve.data) for curve in curves]) == games.checksums
+
+
+def is_consistent(record: Record, game: StoredGames) -> bool:
+    """Whether its other arrays agree with its regrets."""
     curve = curve_of(record["regrets"], checkpoints(len(record["regrets"]), early=False))
-    if zlib.crc32(curve.data) != outcome.checksum:
+    if not are_their_curves(curve[None], game):
         return False
     weights, losses, paid = record["weights"], record["losses"], record["paid"]
     if not (np.isfinite(losses).all() and np.isfinite(paid).all()):

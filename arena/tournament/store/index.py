@@ -1,8 +1,8 @@
 """The SQLite index of a folder of runs. A game counts only once it has a row here."""
 
 import contextlib
+import itertools
 import json
-import math
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,31 +12,15 @@ from typing import Any, NamedTuple
 import xxhash
 
 from arena.errors import BadInput
-from arena.tournament.store.records import Cell, StoredGame
+from arena.tournament.store import format_1, schema
+from arena.tournament.store.records import Cell, StoredGames
 
 FORMAT = 2
 NAME = "index.sqlite"
 MENDING = "The `arena run` that made it plays again what is lost."
-# Each takes an index from the format of its own number to the next.
-_MIGRATIONS = (
-    """
-    CREATE TABLE runs (number INTEGER PRIMARY KEY, description TEXT NOT NULL);
-    CREATE TABLE games (
-        cell TEXT, seed INTEGER, status TEXT, regret REAL, loss REAL, blame TEXT, reason TEXT,
-        limits TEXT, retry INTEGER, folder TEXT, row INTEGER, dealt_row INTEGER, checksum INTEGER,
-        PRIMARY KEY (cell, seed, limits)
-    ) WITHOUT ROWID;
-    """,
-    """
-    ALTER TABLE runs ADD COLUMN seal TEXT;
-    ALTER TABLE games ADD COLUMN checksums TEXT DEFAULT '';
-    ALTER TABLE games ADD COLUMN signature TEXT DEFAULT '';
-    ALTER TABLE games ADD COLUMN findings TEXT DEFAULT '';
-    ALTER TABLE games ADD COLUMN seal TEXT;
-    CREATE TABLE reads (seal TEXT PRIMARY KEY, found TEXT NOT NULL);
-    CREATE TABLE variants (base TEXT, key TEXT, reads TEXT, PRIMARY KEY (base, key)) WITHOUT ROWID;
-    """,
-)
+_INSERT = f"INSERT INTO batches VALUES ({', '.join('?' * len(StoredGames._fields))}, ?)"
+_SELECT = f"""SELECT rowid, seal, {schema.COLUMNS} FROM batches
+    WHERE cell = ? AND limits = ? AND seed + games > ? ORDER BY seed + games"""
 
 
 class DamagedIndex(BadInput):
@@ -58,7 +42,6 @@ class Index:
     def __init__(self, folder: Path, for_writing: bool = False) -> None:
         self.folder, self.games_folder, self.path = folder, folder / "games", folder / NAME
         self._is_writing = for_writing
-        self._checked: set[tuple[str, range, str]] = set()  # by a writer, whom no one else disturbs
         if not (for_writing or self.path.is_file()):
             raise BadInput(f"{folder} holds no run: it has no {NAME}")
         with contextlib.ExitStack() as on_error, self._explained():
@@ -106,8 +89,15 @@ class Index:
             self.description(number)
 
     def _migrate(self, format: int) -> None:
-        for number, steps in enumerate(_MIGRATIONS[format:], format + 1):
-            self._database.executescript(f"BEGIN; {steps} PRAGMA user_version = {number}; COMMIT;")
+        """Each step is one transaction."""
+        database = self._database
+        if format < 1:
+            database.executescript(f"BEGIN; {schema.FORMAT_1} PRAGMA user_version = 1; COMMIT;")
+        if format < 2:
+            games = database.execute("SELECT * FROM games").fetchall()
+            with database:
+                database.executescript(f"BEGIN; {schema.TO_FORMAT_2} PRAGMA user_version = 2;")
+                self._insert(itertools.starmap(format_1.upgraded, games))
 
     def _use_write_ahead_log(self) -> None:
         """Then no reader holds up a run. One can hold up this change, which is made only once."""
@@ -159,17 +149,30 @@ class Index:
         self._execute("INSERT INTO runs VALUES (?, ?, ?)", latest + 1, text, _seal(text))
         return latest + 1
 
-    def add(self, outcomes: Iterable[StoredGame], variants: list[Variant]) -> None:
+    def add(self, outcomes: Iterable[StoredGames], variants: list[Variant]) -> None:
         """In one transaction, so that no game is stored without what its players read."""
-        rows = ((*row, _seal(row)) for row in map(_as_stored, outcomes))
-        places = ", ".join("?" * (len(StoredGame._fields) + 1))
         seals = {text: _seal(text) for text in {variant.reads for variant in variants}}
         sealed = [(seal, text) for text, seal in seals.items()]
         links = [(variant.base, variant.key, seals[variant.reads]) for variant in variants]
         with self._explained(), self._database as database:
-            database.executemany(f"INSERT OR REPLACE INTO games VALUES ({places})", rows)
+            for outcome in outcomes:
+                self._put(outcome)
             database.executemany("INSERT OR IGNORE INTO reads VALUES (?, ?)", sealed)
             database.executemany("INSERT OR REPLACE INTO variants VALUES (?, ?, ?)", links)
+
+    def _put(self, new: StoredGames) -> None:
+        """An earlier row gives up the games that the new one has."""
+        rows = [new]
+        for number, old in self._sound_rows(new.cell, new.seeds, new.limits).items():
+            self._delete(number)
+            rows += old.among(0, new.seed), old.after(new.seeds[-1])
+        self._insert(row for row in rows if row.games)
+
+    def _insert(self, rows: Iterable[StoredGames]) -> None:
+        self._database.executemany(_INSERT, ((*row, _seal_of_games(row)) for row in rows))
+
+    def _delete(self, number: int) -> None:
+        self._database.execute("DELETE FROM batches WHERE rowid = ?", [number])
 
     def variants(self, base: str) -> list[Variant]:
         query = """SELECT key, found, variants.reads FROM variants
@@ -180,53 +183,61 @@ class Index:
 
     def signed_game(self, cell: str) -> tuple[int, str] | None:
         """The seed and signature of the cell's first game that has one."""
-        query = "SELECT seed, signature FROM games WHERE cell = ? AND signature != '' ORDER BY seed"
-        return next(iter(self._execute(f"{query} LIMIT 1", cell)), None)
+        query = "SELECT seed, signature FROM batches WHERE cell = ? AND signature != ''"
+        return min(self._execute(query, cell), default=None)
 
-    def outcomes(self, cell: Cell, seeds: range, limits: str) -> dict[int, StoredGame]:
-        """A cell's results by seed. After a game that overran a limit, later seeds forfeit too."""
+    def outcomes(self, cell: Cell, seeds: range, limits: str) -> list[StoredGames]:
+        """A cell's results, in order. After a game that overran a limit, later ones forfeit too."""
         if cell.unplayable:
-            status, blame, reason = cell.unplayable
-            return {s: StoredGame(cell.key, s, status, blame=blame, reason=reason) for s in seeds}
-        found: dict[int, StoredGame] = {}
-        for outcome in list(self._sound_rows(cell.key, seeds, limits)):
-            if found.setdefault(outcome.seed, outcome).limits:
-                reason = f"not played, because with seed {outcome.seed} {outcome.reason}"
-                for seed in range(outcome.seed + 1, seeds.stop):
-                    found[seed] = outcome._replace(seed=seed, reason=reason)
-                break
+            return [StoredGames(cell.key, seeds.start, len(seeds), *cell.unplayable)]
+        with self._explained(), self._database:
+            rows = [
+                r for own in {"", limits} for r in self._sound_rows(cell.key, seeds, own).values()
+            ]
+        found: list[StoredGames] = []
+        for row in sorted(rows, key=lambda row: (row.seed, row.limits)):
+            if found and row.seed in found[-1].seeds:  # under other limits it was played to the end
+                continue
+            found.append(row.among(seeds.start, seeds.stop))
+            if row.limits:
+                reason = f"not played, because with seed {row.seed} {row.reason}"
+                later = seeds.stop - row.seed - 1
+                rest = StoredGames(row.cell, row.seed + 1, later, row.status, row.blame, reason)
+                return [*found, rest] if later else found
         return found
 
-    def _sound_rows(self, cell: str, seeds: range, limits: str) -> Iterator[StoredGame]:
-        """A writer deletes a row that has changed, so that its game is played again."""
-        columns = ", ".join(StoredGame._fields)
-        query = f"""SELECT {columns}, seal FROM games
-            WHERE cell = ? AND seed BETWEEN ? AND ? AND limits IN ('', ?) ORDER BY seed, limits"""
-        is_checked = (cell, seeds, limits) in self._checked
-        if self._is_writing:
-            self._checked.add((cell, seeds, limits))
-        for row in self._execute(query, cell, seeds[0], seeds[-1], limits):
-            outcome, seal = StoredGame._make(row[:-1]), row[-1]
-            if is_checked or seal == _seal(row[:-1]) or (seal is None and not outcome.checksums):
-                yield outcome
-            elif self._is_writing:
-                self._execute("DELETE FROM games WHERE cell = ? AND seed = ?", cell, outcome.seed)
-            else:
-                raise DamagedIndex(self.path, "the row of a game has changed")
+    def _sound_rows(self, cell: str, seeds: range, limits: str) -> dict[int, StoredGames]:
+        """Those with any of these games, by their numbers.
+
+        A writer deletes a row that has changed, so that its games are played again.
+        """
+        found, changed = {}, []
+        with contextlib.closing(self._database.execute(_SELECT, (cell, limits, seeds[0]))) as rows:
+            for number, seal, *columns in rows:
+                if seal != _seal_of_games(row := StoredGames._make(columns)):
+                    changed.append(number)
+                elif row.seed < seeds.stop:
+                    found[number] = row
+                else:
+                    break
+        if changed and not self._is_writing:
+            raise DamagedIndex(self.path, "the row of a game has changed")
+        for number in changed:
+            self._delete(number)
+        return found
 
     def folders_in_use(self) -> set[str]:
-        return {name for (name,) in self._execute("SELECT DISTINCT folder FROM games")}
+        return {name for (name,) in self._execute("SELECT DISTINCT folder FROM batches")}
 
 
 def _seal(value: object) -> str:
     return xxhash.xxh3_64_hexdigest(ascii(value).encode())
 
 
-def _as_stored(outcome: StoredGame) -> tuple[object, ...]:
-    """Exactly as SQLite gives it back: with no NaN, no negative zero and no boolean."""
-    cell, seed, status, regret, loss, blame, reason, limits, retry, *rest = outcome
-    return cell, seed, status, _real(regret), _real(loss), blame, reason, limits, int(retry), *rest
-
-
-def _real(number: float | None) -> float | None:
-    return None if number is None or math.isnan(number) else float(number) + 0.0
+def _seal_of_games(row: StoredGames) -> str:
+    """It is the same for the row that SQLite gives back, which has no booleans."""
+    facts = [
+        xxhash.xxh3_64_intdigest(value) if type(value) is bytes else value
+        for value in row._replace(retry=bool(row.retry))
+    ]
+    return _seal(facts)

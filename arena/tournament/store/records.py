@@ -1,14 +1,17 @@
 """The rows that a run is made of."""
 
 import functools
+import itertools
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from arena.game.bounds import Measurement
 from arena.tournament.store.findings import ByName
 
+REAL, WHOLE = np.dtype("<f8"), np.dtype("<u8")
 _EVEN_CHECKPOINTS = 100
 
 
@@ -60,25 +63,73 @@ class GameRecord(NamedTuple):
     theorems: ByName[Measurement | None] = ByName()  # empty unless the game was judged
 
 
-class StoredGame(NamedTuple):
-    """A row of the index."""
+class StoredGames(NamedTuple):
+    """A row of the index: games of one cell, with consecutive seeds, that differ only in numbers.
+
+    Each column of bytes has the same count of `REAL` or `WHOLE` numbers for each game, or none.
+    """
 
     cell: str
-    seed: int
+    seed: int  # the first
+    games: int
     status: str
-    regret: float | None = None
-    loss: float | None = None
     blame: str = ""
     reason: str = ""  # for a game that is ok: why the learner's bound was refused, if it was
     limits: str = ""  # set when a limit ended the game, so that other limits try it again
     retry: bool = False  # the cause may lie in the machine, so the next run tries it again
-    folder: str = ""
-    row: int = 0
-    dealt_row: int = 0
-    checksum: int = 0  # of its regret curve, and all that format 1 has
-    checksums: str = ""  # of its row in each array, as in "curves=9f… paid=0c…"
     signature: str = ""  # of its players, on the first game of a cell that a worker plays
     findings: str = ""  # as `Findings` writes them
+    folder: str = ""
+    checked: str = ""  # the arrays and tables that have `checksums`, as in "curves paid"
+    regrets: bytes = b""
+    losses: bytes = b""
+    rows: bytes = b""
+    dealt_rows: bytes = b""
+    checksums: bytes = b""  # game by game
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.games)
+
+    def among(self, start: int, stop: int) -> "StoredGames":
+        """Those of its games whose seeds are in this range, which may be none."""
+        first, last = max(start - self.seed, 0), min(stop - self.seed, self.games)
+        if (games := max(last - first, 0)) == self.games:
+            return self
+        widths = {name: len(getattr(self, name)) // self.games for name in _BYTE_COLUMNS}
+        parts = {
+            name: getattr(self, name)[first * width : (first + games) * width]
+            for name, width in widths.items()
+        }
+        return self._replace(seed=self.seed + first, games=games, **parts)
+
+    def only(self, seed: int) -> "StoredGames":
+        return self.among(seed, seed + 1)
+
+    def after(self, seed: int) -> "StoredGames":
+        return self.among(seed + 1, self.seed + self.games)
+
+    def checksums_by_name(self) -> dict[str, np.ndarray]:
+        table = np.frombuffer(self.checksums, WHOLE).reshape(self.games, -1)
+        return dict(zip(self.checked.split(), table.T, strict=True))
+
+
+_BYTE_COLUMNS = StoredGames._fields[StoredGames._fields.index("regrets") :]
+
+
+def as_bytes(numbers: ArrayLike, dtype: np.dtype = WHOLE) -> bytes:
+    return np.asarray(numbers, dtype).tobytes()
+
+
+def consecutive(numbers: np.ndarray, *labels: np.ndarray) -> list[slice]:
+    """Cut them wherever one is not 1 more than the last, or has another label."""
+    if len(numbers) < 2:
+        return [slice(0, 1)] if len(numbers) else []
+    is_cut = numbers[1:] != numbers[:-1] + 1
+    for own in labels:
+        is_cut |= own[1:] != own[:-1]
+    cuts = [0, *(np.flatnonzero(is_cut) + 1).tolist(), len(numbers)]
+    return [slice(*ends) for ends in itertools.pairwise(cuts)]
 
 
 @functools.lru_cache(maxsize=64)

@@ -11,13 +11,6 @@ from arena_plugins.learners.baselines import Uniform
 from arena_plugins.parameters import parameter
 
 
-def fair_coins(rng: np.random.Generator, rounds: int, experts: int) -> np.ndarray:
-    """One random bit for each coin, which costs far less than one random float."""
-    word_count = (rounds * experts + 63) // 64
-    words = rng.bit_generator.random_raw(word_count).astype("<u8", copy=False)
-    return np.unpackbits(words.view(np.uint8), count=rounds * experts).reshape(rounds, experts)
-
-
 @attrs.define(eq=False)
 class Bernoulli:
     """Independent coins: each loss is 1 with probability p, and otherwise 0.
@@ -37,7 +30,7 @@ class Bernoulli:
 
     def deal(self, count: int) -> np.ndarray:
         if self.p == 0.5:
-            return fair_coins(self.rng, count, self.experts)
+            return arena.fair_coins(self.rng, count, self.experts)
         return self.rng.random((count, self.experts)) < self.p
 
 
@@ -59,9 +52,7 @@ class Gap:
         return np.append(0.5 - self.gap, np.full(self.experts - 1, 0.5))
 
     def deal(self, count: int) -> np.ndarray:
-        draws = self.rng.random((count, self.experts))
-        draws[:, 0] += self.gap
-        return draws < 0.5
+        return self.rng.random((count, self.experts)) < self.means
 
 
 @arena.compiled
