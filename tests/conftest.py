@@ -1,3 +1,4 @@
+import compileall
 import json
 import subprocess
 import sys
@@ -15,6 +16,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Make bytecode, as installing does, or each command under test would compile arena anew."""
+    if not hasattr(config, "workerinput"):
+        for package in ("arena", "plugins"):
+            compileall.compile_dir(config.rootpath / package, quiet=1)
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +45,9 @@ def arena_process(tmp_path):
 
     def run(*arguments, **options):
         command = [sys.executable, "-B", "-m", "arena", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+        return subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options
+        )
 
     return run
 

@@ -24,7 +24,7 @@ def command(
     name, files = write_plugin(kind, name, package)
     plugin = files[0]
     if package:
-        steps = [f"python -m pip install -e './{name}[test]'", f"python -m pytest {name}"]
+        steps = [f'python -m pip install -e "./{name}[test]"', f"python -m pytest {name}"]
         steps += [f"arena {step.format(name)}" for step in ("check {}", *_NEXT[kind])]
     else:
         steps = [f"arena check {plugin}"]

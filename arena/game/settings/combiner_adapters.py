@@ -23,6 +23,19 @@ def _as_pair(returned: tuple[Point, Vector]) -> tuple[Point, Vector]:
     return returned
 
 
+def _keep_natively(values: np.ndarray, out: np.ndarray) -> None:
+    put_at(values, out[None])
+
+
+def _keep_in_trace(values: np.ndarray, out: np.ndarray) -> None:
+    put(values, out)  # a trace has no third axis
+
+
+@natively(_keep_natively, _keep_in_trace)
+def _keep(values: np.ndarray, out: np.ndarray) -> None:
+    _keep_natively(values, out)
+
+
 class CalledCombiner(Combiner, Protocol):
     """The rules ask only for those of the fields that their combiner has."""
 
@@ -60,10 +73,10 @@ class CombinerAdapter:
         put_at(prediction, self.issued_prediction)
 
     def keep_memo(self) -> None:
-        put_at(self.player.memo, self.issued_memo[None])
+        _keep(self.player.memo, self.issued_memo)
 
     def keep_candidates(self) -> None:
-        put_at(self.player.candidates, self.issued_candidates[None])
+        _keep(self.player.candidates, self.issued_candidates)
 
     def update(self) -> None:
         past = Round(

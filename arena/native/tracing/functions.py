@@ -5,6 +5,7 @@ refuse anything else, such as `print` or `np.random`.
 """
 
 import builtins
+import collections
 import dis
 import functools
 import inspect
@@ -12,10 +13,11 @@ import itertools
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
+from arena.native import medians
 from arena.native.dependencies import codes_in, source_of
 from arena.native.parts import is_library
 from arena.native.places import is_engine
@@ -80,8 +82,19 @@ class Namespace(StandIn):
             return stand_in_for(getattr(real, name), f"{real.__name__}.{name}")
         return member_of(real, inspect.getattr_static(real, name), name, None)
 
-    def __call__(self, *_: object, **__: object) -> None:
-        refuse(f"it makes a {self._arena_real.__name__} in a move")
+    def __call__(self, *given: object, **named: object) -> tuple[Any, ...]:
+        real = self._arena_real
+        if not _is_plain_named_tuple(real):
+            refuse(f"it makes a {real.__name__} in a move")
+        return real(*given, **named)
+
+
+def _is_plain_named_tuple(cls: object) -> TypeGuard[type[tuple[Any, ...]]]:
+    """One with methods of its own would run them outside the trace."""
+    if not (isinstance(cls, type) and cls.__bases__ == (tuple,) and hasattr(cls, "_fields")):
+        return False
+    bare = vars(collections.namedtuple("Bare", cls._fields))
+    return all(name in bare or name in ("__annotations__", "__orig_bases__") for name in vars(cls))
 
 
 def member_of(cls: type, member: Any, name: str, instance: object) -> Any:
@@ -158,6 +171,9 @@ class Function(StandIn):
             return every_way(run) if can_run_again else run()
         finally:
             trace.is_checked, trace.is_vectorised = outer
+
+
+FUNCTIONS.update({getattr(np, name): Function(getattr(medians, name)) for name in medians.__all__})
 
 
 def _can_run_again(value: object) -> bool:

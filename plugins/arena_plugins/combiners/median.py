@@ -8,39 +8,7 @@ import numpy as np
 
 import arena
 from arena import Vector
-from arena_plugins.combiners.points import column, dimension, mix, set_coordinate
-
-
-@arena.vectorised
-def _split(values: Vector, pivot: float) -> tuple[float, float, float]:
-    """How many are at most the pivot, the largest of those, and the least of the others."""
-    below = np.where(values <= pivot, values, -math.inf).max()
-    above = np.where(values > pivot, values, math.inf).min()
-    return (values <= pivot).sum(), below, above
-
-
-def middle_pair(values: Vector) -> tuple[float, float]:
-    """The two middle numbers, which are the same if the count is odd. NaN does not count.
-
-    It halves the range that holds them, which needs no sorted copy.
-    """
-    count, high, _ = _split(values, math.inf)
-    low = _split(values, -math.inf)[2]
-    while low < high:
-        pivot = (low + high) / 2
-        at_most, below, above = _split(values, pivot if pivot < high else low)
-        if 2 * at_most == count:
-            return below, above
-        if 2 * at_most > count:
-            high = below
-        else:
-            low = above
-    return low, high
-
-
-@arena.vectorised
-def _share_among_equals(values: Vector, value: float, share: float, weights: Vector) -> None:
-    weights += np.where(values == value, share / (values == value).sum(), 0.0)
+from arena_plugins.combiners.points import are_awake
 
 
 @arena.compiled
@@ -55,13 +23,9 @@ class Median:
     sums_to_one: bool
     low: float
     high: float
-    weights: Vector
-    spare: Vector
-    prediction: np.ndarray  # one row
 
     def __init__(
         self,
-        experts: int,
         shape: tuple[int, ...] = (),
         loss: arena.Loss | None = None,
         outcome_range: tuple[float, float] | None = None,
@@ -70,35 +34,36 @@ class Median:
             raise arena.Unfit("its loss has its own way to combine forecasts")
         self.sums_to_one = bool(shape) and getattr(loss, "categorical", False)
         self.low, self.high = outcome_range or (-math.inf, math.inf)
-        self.weights, self.spare = np.zeros(experts), np.zeros(experts)
-        self.prediction = np.zeros((1, *shape))
 
     def combine(self, forecasts: np.ndarray) -> tuple[Any, Vector]:
-        self.weights[:] = 0.0
-        share = 0.5 / dimension(forecasts)
-        for k in range(dimension(forecasts)):
-            values = column(forecasts, k, self.spare)
-            lower, upper = middle_pair(values)
-            set_coordinate(self.prediction, 0, k, (lower + upper) / 2)
-            _share_among_equals(values, lower, share, self.weights)
-            _share_among_equals(values, upper, share, self.weights)
-        if self.sums_to_one and not _scale_to_one(self.prediction[0], self.low, self.high):
-            mix(self.weights, forecasts, self.prediction, 0)
-        return self.prediction[0], self.weights
+        if forecasts.ndim == 1:
+            median = np.nanmedian(forecasts)
+            return median, _middle_weights(forecasts, median)
+        return self.combine_vectors(forecasts)
+
+    def combine_vectors(self, forecasts: np.ndarray) -> tuple[Vector, Vector]:
+        awake, (experts, coordinates) = are_awake(forecasts), forecasts.shape
+        medians, weights = np.zeros(coordinates), np.zeros(experts)
+        for k in range(coordinates):
+            medians[k] = np.median(forecasts[awake, k])
+            weights += _middle_weights(forecasts[:, k], medians[k]) / coordinates
+        if not self.sums_to_one:
+            return medians, weights
+        if medians.sum() > 0:
+            scaled = medians / medians.sum()
+            if self.low <= scaled.min() and scaled.max() <= self.high:
+                return scaled, weights
+        return np.clip(weights[awake] @ forecasts[awake], self.low, self.high), weights
 
     def learn(self, past: arena.Round) -> None:
         pass
 
     def add_expert(self) -> None:
-        self.weights, self.spare = np.append(self.weights, 0.0), np.append(self.spare, 0.0)
+        pass
 
 
-def _scale_to_one(probabilities: Any, low: float, high: float) -> bool:
-    """Return whether that could be done within the range."""
-    if isinstance(probabilities, float):
-        return True
-    mass = arena.total(probabilities)
-    if mass <= 0:
-        return False
-    probabilities /= mass
-    return low <= arena.least(probabilities) and arena.largest(probabilities) <= high
+def _middle_weights(values: Vector, median: float) -> Vector:
+    """Half for the lower middle value and half for the upper, each shared among its equals."""
+    is_lower = values == np.where(values <= median, values, -np.inf).max()
+    is_upper = values == np.where(values >= median, values, np.inf).min()
+    return (is_lower / is_lower.sum() + is_upper / is_upper.sum()) / 2

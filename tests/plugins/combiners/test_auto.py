@@ -175,3 +175,30 @@ def test_its_wis_on_real_quantile_forecasts_is_below_the_medians(shared):
     frame = arena.combine(table, target="y").frame
     errors, levels = frame["y"] - frame["forecast"], frame["output_type_id"]
     assert 2 * np.maximum(levels * errors, (levels - 1) * errors).mean() < 51.103333
+
+
+@pytest.mark.parametrize("row", [0, 1])
+def test_five_experts_show_that_one_is_wild_before_any_error_does(row):
+    forecasts, outcomes = series(experts=5)
+    forecasts[row, 2] = -999
+    run = arena.forecast(forecasts, outcomes)
+    assert run.weights[row, 2] == 0
+    assert run.predictions[row] == pytest.approx(outcomes[row], abs=10)
+
+
+def test_a_sum_that_decays_to_the_least_floats_gives_no_nan():
+    """The forgetful rule follows the exact expert, so its regret against it only decays."""
+    outcomes = np.random.default_rng(0).normal(size=80_000)
+    forecasts = outcomes[:, None] + [0.1, 1, 2]
+    assert np.isfinite(arena.forecast(forecasts, outcomes).predictions).all()
+
+
+def test_a_vector_that_is_wild_in_one_coordinate_gets_no_weight():
+    forecasts, outcomes = series(60)
+    forecasts[30, 1] = 1e6
+    in_the_plane = [
+        np.stack([each, np.zeros_like(each)], axis=-1) for each in (forecasts, outcomes)
+    ]
+    run = arena.forecast(*in_the_plane, loss="norm")
+    assert run.weights[30, 1] == 0
+    assert run.predictions[:, 0] == pytest.approx(outcomes, abs=10)

@@ -1,24 +1,14 @@
 """Learns how far to follow each of a few candidates."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
 import arena
 from arena import Vector
-from arena_plugins.combiners.auto.candidates import regrets_against_parts
-from arena_plugins.combiners.auto.rules import LARGEST_SQUARE, largest_square
-from arena_plugins.combiners.points import mix
-
-
-@arena.vectorised
-def _add_and_share(
-    sums: Vector, squares: Vector, regrets: Vector, overlap: float, shares: Vector
-) -> None:
-    sums += regrets
-    squares += overlap * regrets * regrets
-    shares[:] = sums / np.sqrt(np.where(squares > 0, squares, 1.0))
-    shares[:] = np.exp(shares - shares.max())
-    shares *= 1 / shares.sum()
+from arena_plugins.combiners.auto.candidates import regrets_of
+from arena_plugins.combiners.auto.rules import LARGEST_SQUARE
 
 
 @attrs.define(eq=False)
@@ -29,24 +19,27 @@ class Blend:
     once for every such round. Otherwise the shares would swing.
     """
 
-    result: int  # its place among the candidates, just after those that it mixes
+    first: int  # it mixes the candidates from this one
+    result: int  # up to this one, which is its own
     gradient: bool
     sums: Vector
     squares: Vector
-    shares: Vector
-    regrets: Vector  # of one round
 
     @classmethod
     def of(cls, first: int, result: int, gradient: bool) -> "Blend":
-        count = result - first
-        shares = np.full(count, 1 / count)
-        return cls(result, gradient, np.zeros(count), np.zeros(count), shares, np.zeros(count))
+        return cls(first, result, gradient, np.zeros(result - first), np.zeros(result - first))
 
-    def combine(self, candidates: np.ndarray) -> None:
-        parts = candidates[self.result - len(self.shares) : self.result]
-        mix(self.shares, parts, candidates, self.result)
+    def shares(self) -> Vector:
+        scores = self.sums / np.sqrt(np.where(self.squares > 0, self.squares, 1.0))
+        return arena.softmin(-scores, 1.0)
+
+    def combine(self, parts: np.ndarray) -> Any:
+        return np.clip(self.shares() @ parts, parts.min(axis=0), parts.max(axis=0))
 
     def learn(self, past: arena.Round, overlap: float) -> None:
-        regrets_against_parts(past, self.result, self.gradient, self.regrets)
-        if largest_square(self.regrets) < LARGEST_SQUARE:
-            _add_and_share(self.sums, self.squares, self.regrets, overlap, self.shares)
+        parts = past.candidates[self.first : self.result]
+        losses = past.candidate_losses[self.first : self.result]
+        regrets = regrets_of(self.result, past, parts, losses, self.gradient)
+        if (regrets**2).max() < LARGEST_SQUARE:
+            self.sums += regrets
+            self.squares += overlap * regrets**2

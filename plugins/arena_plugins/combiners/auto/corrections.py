@@ -1,14 +1,11 @@
 """Removes the part of a prediction's error that can be foreseen, such as a bias."""
 
 import math
-from typing import Any
 
 import attrs
-import numpy as np
 
 from arena import Vector
 from arena_plugins.combiners.auto.candidates import LASTING, MIXED, RECENT
-from arena_plugins.combiners.points import extremes
 
 CLIP = 3.0  # in typical errors: a larger error counts as only so large
 FIRST_ROUNDS = 20  # about so many pass before a slope or a typical error means much
@@ -56,35 +53,28 @@ class Corrections:
     highest: float = -math.inf
     rounds: int = 0
 
-    def combine(self, forecasts: np.ndarray, trusted: Vector, candidates: np.ndarray) -> None:
-        """Fill LASTING and RECENT from MIXED. Vectors are left as they are."""
-        if forecasts.ndim == 1:
-            lowest, highest = extremes(forecasts, trusted)
-            lowest, highest = min(lowest, self.lowest), max(highest, self.highest)
-            mixed, line = candidates[MIXED], self.lasting
-            slope = line.slope() * self.rounds / (self.rounds + FIRST_ROUNDS)
-            lasting = line.mean_error + slope * (mixed - line.mean_prediction)
-            trust = self.rounds / (self.rounds + 2)
-            candidates[LASTING] = min(max(mixed + trust * lasting, lowest), highest)
-            candidates[RECENT] = min(max(mixed + trust * self.recent.mean_error, lowest), highest)
-        else:
-            for k in range(candidates.shape[1]):
-                candidates[LASTING, k] = candidates[RECENT, k] = candidates[MIXED, k]
+    def combine(self, mixed: float, lowest: float, highest: float) -> tuple[float, float]:
+        """The lasting and the recent correction, where the forecasts have these extremes."""
+        lowest, highest = min(lowest, self.lowest), max(highest, self.highest)
+        slope = self.lasting.slope() * self.rounds / (self.rounds + FIRST_ROUNDS)
+        error = self.lasting.mean_error + slope * (mixed - self.lasting.mean_prediction)
+        trust = self.rounds / (self.rounds + 2)
+        lasting, recent = mixed + trust * error, mixed + trust * self.recent.mean_error
+        return min(max(lasting, lowest), highest), min(max(recent, lowest), highest)
 
-    def learn(self, outcome: Any, candidates: np.ndarray, losses: Vector) -> None:
-        if candidates.ndim == 1:
-            mixed = candidates[MIXED]
-            limit = CLIP * self.typical_error if self.rounds > 1 else math.inf
-            error = min(max(outcome - mixed, -limit), limit)
-            self.rounds += 1
-            step = 1 / min(self.rounds, FIRST_ROUNDS)
-            self.typical_error += step * (abs(outcome - mixed) - self.typical_error)
-            weight = self.weight(outcome - candidates[LASTING], losses[LASTING])
-            self.lasting.learn(mixed, error, weight)
-            weight = self.weight(outcome - candidates[RECENT], losses[RECENT])
-            self.recent.learn(mixed, error, weight)
-            legal = outcome if self.may_predict_outcomes else mixed
-            self.lowest, self.highest = min(self.lowest, legal), max(self.highest, legal)
+    def learn(self, outcome: float, candidates: Vector, losses: Vector) -> None:
+        mixed = candidates[MIXED]
+        limit = CLIP * self.typical_error if self.rounds > 1 else math.inf
+        error = min(max(outcome - mixed, -limit), limit)
+        self.rounds += 1
+        step = 1 / min(self.rounds, FIRST_ROUNDS)
+        self.typical_error += step * (abs(outcome - mixed) - self.typical_error)
+        weight = self.weight(outcome - candidates[LASTING], losses[LASTING])
+        self.lasting.learn(mixed, error, weight)
+        weight = self.weight(outcome - candidates[RECENT], losses[RECENT])
+        self.recent.learn(mixed, error, weight)
+        legal = outcome if self.may_predict_outcomes else mixed
+        self.lowest, self.highest = min(self.lowest, legal), max(self.highest, legal)
 
     def weight(self, miss: float, loss: float) -> float:
         """loss / miss², so that least squares aims where the loss does, such as at a quantile.

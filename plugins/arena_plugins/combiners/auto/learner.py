@@ -19,14 +19,9 @@ from arena_plugins.combiners.auto.limit import Limit
 from arena_plugins.combiners.auto.mixture import Mixture
 from arena_plugins.combiners.auto.rules import Polynomial
 from arena_plugins.combiners.auto.screen import Screen
-from arena_plugins.combiners.points import column, distance, mark_awake, mix
+from arena_plugins.combiners.points import are_awake, distances, extremes, mix
 
 OVERLAP_DECAY = 0.99
-
-
-@arena.vectorised
-def _move_towards(weights: Vector, others: Vector, share: float) -> None:
-    weights[:] = (1 - share) * weights + share * others
 
 
 @arena.compiled
@@ -47,14 +42,10 @@ class Auto:
     blend: Blend
     reference: Polynomial  # it learns from wild rounds too, and so stays what `mlpoly` would be
     limit: Limit
-    settled: float  # how many rounds have been
+    settled: float  # how many rounds have been learnt or screened out
     overlap: float  # how many rounds wait for their outcomes at once, at most, of late
-    memo: Vector  # `settled`, and then 1 for each expert that is trusted: awake and not wild
+    memo: Vector  # `settled` + 1 for a trusted expert, and 0 for one that is asleep or wild
     candidates: np.ndarray
-    shares: Vector  # of CORRECTED and REFERENCE in the prediction
-    prediction: np.ndarray  # one row
-    weights: Vector
-    spare: Vector
 
     def __init__(
         self,
@@ -68,54 +59,54 @@ class Auto:
         is_categorical = getattr(loss, "categorical", False)
         self.gradient = gradient
         self.has_errors = getattr(loss, "needs_outcome", True) and not is_categorical
-        self.screen = Screen(np.zeros(shape or 1))
+        self.screen = Screen(np.zeros((1, *shape)))
         self.mixture = Mixture.of(experts, gradient)
         self.corrections = Corrections(getattr(loss, "takes_any_prediction", False))
         self.blend = Blend.of(MIXED, CORRECTED, gradient)
         self.reference, self.limit = Polynomial.of(experts, decay=1.0), Limit.of(loss)
         self.settled, self.overlap = 0.0, 1.0
-        self.candidates, self.shares = np.zeros((REFERENCE + 1, *shape)), np.zeros(2)
-        self.prediction = np.zeros((1, *shape))
-        self._allocate(experts)
-
-    def _allocate(self, experts: int) -> None:
-        self.memo, self.weights = np.zeros(1 + experts), np.zeros(experts)
-        self.spare = np.zeros(experts)
+        self.memo, self.candidates = np.zeros(experts), np.zeros((REFERENCE + 1, *shape))
 
     def combine(self, forecasts: np.ndarray) -> tuple[Any, Vector]:
-        self.memo[0], trusted = self.settled, self.memo[1:]
-        mark_awake(column(forecasts, 0, self.spare), trusted)
-        self.screen.distrust_wild(forecasts, trusted, self.spare)
-        self.mixture.combine(forecasts, trusted, self.candidates, self.weights, self.spare)
-        self.corrections.combine(forecasts, trusted, self.candidates)
-        self.blend.combine(self.candidates)
-        self.reference.weigh(trusted, self.spare)
-        mix(self.spare, forecasts, self.candidates, REFERENCE)
-        gap = distance(self.candidates[CORRECTED], self.candidates[REFERENCE])
-        radius = self.limit.radius(self.overlap)
-        share = radius / gap if self.has_errors and radius < gap else 1.0
-        self.shares[0], self.shares[1] = share, 1 - share
-        mix(self.shares, self.candidates[CORRECTED:], self.prediction, 0)
-        _move_towards(self.weights, self.spare, 1 - share)
-        return self.prediction[0], self.weights
+        trusted = self.screen.trusted(forecasts) if self.has_errors else are_awake(forecasts)
+        rules, reference_weights = self.mixture.rules(trusted), self.reference.weights(trusted)
+        by_rules = [mix(weights, forecasts, trusted) for weights in rules]
+        mixed = lasting = recent = self.mixture.blend.combine(np.array(by_rules))
+        if forecasts.ndim == 1:
+            lasting, recent = self.corrections.combine(mixed, *extremes(forecasts, trusted))
+        corrected = self.blend.combine(np.array([mixed, lasting, recent]))
+        reference = mix(reference_weights, forecasts, trusted)
+        self.candidates = np.array([*by_rules, mixed, lasting, recent, corrected, reference])
+        self.memo = trusted * (self.settled + 1)
+
+        gap = np.max(np.abs(corrected - reference))
+        share = self.limit.share(gap, self.overlap) if self.has_errors else 1.0
+        weights = (1 - share) * reference_weights + share * self.mixture.weights(trusted)
+        return _between(reference, corrected, share), weights
 
     def learn(self, past: arena.Round) -> None:
-        issued, trusted = past.memo[0], past.memo[1:]
+        issued, trusted = past.memo.max() - 1, past.memo > 0
         self.settled += 1
         self.overlap = max(OVERLAP_DECAY * self.overlap, self.settled - issued)
-        regrets = regrets_against_experts(past, REFERENCE, trusted, self.gradient, self.spare)
-        self.reference.learn(regrets)
+        self.reference.learn(regrets_against_experts(REFERENCE, past, trusted, self.gradient))
         if self.has_errors:
-            error = distance(past.candidates[REFERENCE], past.outcome)
+            error = distances(past.candidates, past.outcome)[REFERENCE]
             self.limit.learn(past.loss, past.candidate_losses[REFERENCE], error)
             is_new = self.screen.is_new(past.outcome, issued, self.settled)
-            if not self.screen.admits(past, trusted, is_new, self.spare):
+            if not self.screen.admits(past, trusted, is_new):
                 return
-            self.corrections.learn(past.outcome, past.candidates, past.candidate_losses)
-        self.mixture.learn(past, trusted, self.overlap, self.spare)
+            if past.forecasts.ndim == 1:
+                self.corrections.learn(past.outcome, past.candidates, past.candidate_losses)
+        self.mixture.learn(past, trusted, self.overlap)
         self.blend.learn(past, self.overlap)
 
     def add_expert(self) -> None:
         self.reference.add_expert()
         self.mixture.add_expert()
-        self._allocate(len(self.weights) + 1)
+        self.memo = np.append(self.memo, 0.0)
+
+
+def _between(start: Any, end: Any, share: float) -> Any:
+    """Rounding never takes it past either."""
+    moved = (1 - share) * start + share * end
+    return np.clip(moved, np.minimum(start, end), np.maximum(start, end))

@@ -27,6 +27,11 @@ class Limit:
         is_square = getattr(loss, "measure", "") == "RMSE"
         return cls(is_square, ALLOWANCE**2 if is_square else ALLOWANCE)
 
+    def share(self, gap: float, overlap: float) -> float:
+        """How much of the `gap` from ML-Poly's prediction to a better one may be crossed."""
+        radius = self.radius(overlap)
+        return radius / gap if radius < gap else 1.0
+
     def radius(self, overlap: float) -> float:
         """The largest δ, if so many rounds draw on the same savings."""
         is_exact = self.is_square and overlap == 1

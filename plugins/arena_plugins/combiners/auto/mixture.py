@@ -7,15 +7,12 @@ import arena
 from arena import Vector
 from arena_plugins.combiners.auto.blend import Blend
 from arena_plugins.combiners.auto.candidates import (
-    BY_ALL_LOSSES,
     FORGETFUL,
     MIXED,
     STEADY,
     regrets_against_experts,
 )
 from arena_plugins.combiners.auto.rules import InverseLoss, Polynomial
-from arena_plugins.combiners.points import mix
-from arena_plugins.learners.common import add_multiple
 
 
 @attrs.define(eq=False)
@@ -38,33 +35,22 @@ class Mixture:
             blend=Blend.of(STEADY, MIXED, gradient),
         )
 
-    def combine(
-        self,
-        forecasts: np.ndarray,
-        trusted: Vector,
-        candidates: np.ndarray,
-        weights: Vector,
-        spare: Vector,
-    ) -> None:
-        """Fill the candidates up to MIXED, and put that one's weights in `weights`."""
-        weights[:] = 0.0
-        for rule in range(MIXED):
-            if rule == STEADY:
-                self.steady.weigh(trusted, spare)
-            elif rule == FORGETFUL:
-                self.forgetful.weigh(trusted, spare)
-            elif rule == BY_ALL_LOSSES:
-                self.by_all_losses.weigh(trusted, spare)
-            else:
-                self.by_recent_losses.weigh(trusted, spare)
-            mix(spare, forecasts, candidates, rule)
-            add_multiple(weights, self.blend.shares[rule], spare)
-        self.blend.combine(candidates)
+    def rules(self, trusted: np.ndarray) -> tuple[Vector, ...]:
+        """The weights of each, in the order of the candidates."""
+        return (
+            self.steady.weights(trusted),
+            self.forgetful.weights(trusted),
+            self.by_all_losses.weights(trusted),
+            self.by_recent_losses.weights(trusted),
+        )
 
-    def learn(self, past: arena.Round, trusted: Vector, overlap: float, spare: Vector) -> None:
-        self.steady.learn(regrets_against_experts(past, STEADY, trusted, self.gradient, spare))
-        regrets = regrets_against_experts(past, FORGETFUL, trusted, self.gradient, spare)
-        self.forgetful.learn(regrets)
+    def weights(self, trusted: np.ndarray) -> Vector:
+        pairs = zip(self.blend.shares(), self.rules(trusted), strict=True)
+        return sum(share * weights for share, weights in pairs)
+
+    def learn(self, past: arena.Round, trusted: np.ndarray, overlap: float) -> None:
+        self.steady.learn(regrets_against_experts(STEADY, past, trusted, self.gradient))
+        self.forgetful.learn(regrets_against_experts(FORGETFUL, past, trusted, self.gradient))
         self.by_all_losses.learn(past.losses, trusted, past.candidate_losses[MIXED])
         self.by_recent_losses.learn(past.losses, trusted, past.candidate_losses[MIXED])
         self.blend.learn(past, overlap)
