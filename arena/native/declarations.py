@@ -3,12 +3,17 @@
 import functools
 import inspect
 import re
-from typing import Any
 
 import attrs
 import numpy as np
 
-_USUAL_HOOKS = (attrs.setters.convert, attrs.setters.validate)
+
+@attrs.define
+class _Converting:
+    value: float = attrs.field(converter=float)
+
+
+_USUAL_HOOK = attrs.inspect(_Converting).on_setattr_hook  # it converts, and then validates
 
 
 @functools.cache
@@ -17,21 +22,36 @@ def setter_of(cls: type, name: str) -> str | None:
     member = inspect.getattr_static(cls, name, None)
     if inspect.isdatadescriptor(member) and not inspect.ismemberdescriptor(member):
         return "a property's setter"
-    method: object = cls.__setattr__
-    if method is object.__setattr__:
+    if cls.__setattr__ is object.__setattr__:  # type: ignore[comparison-overlap]
         return None
-    hooks = _closure(method).get("sa_attrs")  # where attrs keeps each field's `on_setattr`
-    if hooks is None:
+    hooks = _hooks_of(next(base for base in cls.__mro__ if "__setattr__" in vars(base)))
+    if not hooks:  # attrs forbids a class to have both
         return "the class's `__setattr__`"
-    if name not in hooks:
-        return None
-    field, hook, *_ = hooks[name]
-    steps = _closure(hook).get("setters", [hook])
-    if any(step not in _USUAL_HOOKS for step in steps):
+    return hooks.get(name)
+
+
+def _hooks_of(cls: type) -> dict[str, str | None]:
+    """The work of each field's `on_setattr`. The class's counts only if some field gives it any."""
+    try:
+        fields, common = attrs.fields(cls), attrs.inspect(cls).on_setattr_hook
+    except attrs.exceptions.NotAnAttrsClassError:
+        return {}
+    if common and not any(_work_of(common, field) for field in fields):
+        common = None
+    hooks = ((field, field.on_setattr or common) for field in fields)
+    return {
+        field.name: _work_of(hook, field)
+        for field, hook in hooks
+        if hook not in (None, attrs.setters.NO_OP)
+    }
+
+
+def _work_of(hook: object, field: attrs.Attribute) -> str | None:
+    if hook not in (_USUAL_HOOK, attrs.setters.convert, attrs.setters.validate):
         return "its `on_setattr` hook"
-    if field.converter and attrs.setters.convert in steps:
+    if field.converter and hook is not attrs.setters.validate:
         return "its converter"
-    if field.validator and attrs.setters.validate in steps:
+    if field.validator and hook is not attrs.setters.convert:
         return "its validator"
     return None
 
@@ -60,7 +80,3 @@ def fault_of(cls: type, name: str, value: object) -> str | None:
     if is_property or cls.__getattribute__ is not object.__getattribute__:
         return "is read through Python code, which native code would skip"
     return None
-
-
-def _closure(function: object) -> dict[str, Any]:
-    return dict(inspect.getclosurevars(function).nonlocals) if inspect.isfunction(function) else {}

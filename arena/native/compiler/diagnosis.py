@@ -3,7 +3,7 @@
 import re
 import traceback
 
-from numba.core.errors import NumbaError
+from numba import NumbaError
 from numba.core.typing.npydecl import NumpyRulesInplaceArrayOperator
 
 from arena.native.places import quote

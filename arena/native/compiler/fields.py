@@ -1,15 +1,16 @@
 """How native code reads and writes each kind of field in a native object's memory."""
 
+import functools
+
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.np.arrayobj import populate_array
 
 from arena.native.compiler.codegen.aliases import Context, Type
 from arena.native.compiler.codegen.basics import fail_if
-from arena.native.compiler.codegen.memory import Memory
+from arena.native.compiler.codegen.memory import BYTES, Memory
 from arena.native.compiler.vectorised.kernels import VectorType
 from arena.native.emitting.lanes import BIT, DOUBLE, INTEGER, Builder, Value
 from arena.native.layout import READ_ONLY, WRITABLE, Kind
@@ -65,20 +66,23 @@ class Field:
         return builder.trunc(self._read(0), BIT) if name == "bool" else self._read(0, number)
 
     def _load_array(self) -> Value:
-        context, builder, kind = self.context, self.builder, type_of(self.kind)
-        array = context.make_array(kind)(context, builder)
-        shape = [self._read(2 + axis) for axis in range(self.kind.axes)]
-        itemsize = INTEGER(np.dtype(self.kind.text).itemsize)
-        strides = [itemsize]
+        builder, kind, axes = self.builder, type_of(self.kind), self.kind.axes
+        blank = self.context.get_constant_null(kind)
+        shape = [self._read(2 + axis) for axis in range(axes)]
+        strides = [INTEGER(np.dtype(self.kind.text).itemsize)]
         for size in reversed(shape[1:]):
             strides.insert(0, builder.mul(strides[0], size))
-        # An array that is never reassigned belongs to Python, so it needs no reference count.
-        owner = self._read(1, array.meminfo.type) if self.kind.reassigned else None
-        populate_array(array, self._read(0, array.data.type), shape, strides, itemsize, owner)
-        tag = INTEGER(WRITABLE if self.kind.writable else READ_ONLY)
-        if self.kind.reassigned:
-            tag = self._read(2 + self.kind.axes)
-        return Memory(builder, kind, array._getvalue()).tagged(tag)
+        parts = {
+            "data": self._read(0, self.context.get_data_type(kind.dtype).as_pointer()),
+            "nitems": functools.reduce(builder.mul, shape),
+            "itemsize": strides[-1],
+            "shape": cgutils.pack_array(builder, shape),
+            "strides": cgutils.pack_array(builder, strides),
+            "parent": INTEGER(WRITABLE if self.kind.writable else READ_ONLY).inttoptr(BYTES),
+        }
+        if self.kind.reassigned:  # any other belongs to Python, and needs no reference count
+            parts |= {"meminfo": self._read(1, BYTES), "parent": self._read(2 + axes, BYTES)}
+        return Memory(builder, kind, blank).with_parts(**parts)
 
     def _load_generator(self) -> Value:
         generator = self.context.make_helper(self.builder, _GENERATOR)
@@ -117,7 +121,8 @@ class Field:
         old, new = self._load_array(), Memory(builder, given, value)
         is_read_only = new.has_tag(READ_ONLY)
         if not given.mutable:  # such as a constant inside a tuple, which has no tag
-            is_foreign = builder.and_(new.has_tag(0), cgutils.is_null(builder, new.array.meminfo))
+            has_no_owner = cgutils.is_null(builder, new.part("meminfo"))
+            is_foreign = builder.and_(new.has_tag(0), has_no_owner)
             is_read_only = builder.or_(is_read_only, is_foreign)
         # The engine's read-only arrays change next round, and one that is kept must not.
         needs_copy = builder.or_(is_read_only, builder.not_(new.is_contiguous()))
@@ -134,7 +139,7 @@ class Field:
         context.nrt.decref(builder, type_of(self.kind), old)
 
     def _point_at(self, memory: Memory) -> None:
-        for index, slot in enumerate([memory.array.data, memory.array.meminfo, *memory.shape]):
+        for index, slot in enumerate([memory.part("data"), memory.part("meminfo"), *memory.shape]):
             self._write(index, slot)
 
     def call(self) -> None:

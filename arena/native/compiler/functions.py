@@ -13,28 +13,37 @@ from arena.native.dependencies import names_in, source_of
 from arena.native.parts import is_library
 from arena.native.places import is_engine
 
-# numba freezes the globals that a function reads, so each compilation starts with this empty.
-dispatchers: dict[tuple[FunctionType, bool], Callable] = {}
+_dispatchers: dict[tuple[FunctionType, bool], Callable] = {}
+
+
+def forget_players() -> None:
+    """numba freezes the globals that a function reads, so only arena's own helpers are kept.
+
+    A method of the engine is not, since a player's methods may be compiled into it.
+    """
+    for function, checked in list(_dispatchers):
+        if "." in function.__qualname__ or not is_engine(function.__code__.co_filename):
+            del _dispatchers[function, checked]
 
 
 def native_function(function: FunctionType, checked: bool) -> Callable:
     """A player's code is checked whoever calls it, and so is all that it calls."""
     checked = checked or not is_engine(function.__code__.co_filename)
     key = function, checked
-    if key in dispatchers:
-        return dispatchers[key]
+    if key in _dispatchers:
+        return _dispatchers[key]
     if hasattr(function, "_arena_vectorised"):
-        return dispatchers.setdefault(key, kernel(function, checked))
+        return _dispatchers.setdefault(key, kernel(function, checked))
     names, space = names_in(function), dict(function.__globals__)
     cells = tuple(CellType() for _ in function.__closure__ or ())
     copy = FunctionType(function.__code__, space, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__ = function.__kwdefaults__
-    dispatchers[key] = dispatcher = numba.njit(
+    _dispatchers[key] = dispatcher = numba.njit(
         copy,
         pipeline_class=PlayerPipeline if checked else EnginePipeline,
         error_model="numpy",
         boundscheck=checked,
-        forceinline=True,
+        forceinline=checked,  # so that the reference counts of a player's arrays cancel
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
     )
@@ -44,7 +53,7 @@ def native_function(function: FunctionType, checked: bool) -> Callable:
         space[name] = _native(space[name], names, checked, {})
     for cell, original in zip(cells, function.__closure__ or (), strict=True):
         cell.cell_contents = _native(original.cell_contents, names, checked, {})
-    return dispatchers[key]
+    return dispatcher
 
 
 def _native(value: Any, names: list[str], checked: bool, modules: dict[int, ModuleType]) -> Any:

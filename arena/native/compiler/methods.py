@@ -1,30 +1,46 @@
 """Compiles a class's methods into one object file, each behind the same C signature."""
 
+import contextlib
+import gc
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
-from llvmlite import binding as llvm
 from llvmlite import ir
+from numba import NumbaWarning
 from numba.core import cgutils
-from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaWarning
 from numba.core.registry import cpu_target
 
 from arena.native.compiler import functions, products, settings, state  # noqa: F401
 from arena.native.compiler.checks import integers, lowering
-from arena.native.compiler.codegen.aliases import Context
+from arena.native.compiler.codegen.aliases import Compilation, Context
 from arena.native.compiler.diagnosis import explain
+from arena.native.compiler.linking import object_code
 from arena.native.emitting.lanes import INTEGER
 from arena.native.layout import FAILURE_SLOTS, Layout
 from arena.native.marks import CannotCompile
-from arena.native.object_code import ObjectCode, target_machine
+from arena.native.object_code import ObjectCode
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """numba makes millions of objects, and searching them for garbage takes a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @global_compiler_lock
+@_without_collection()
 @settings.own_settings()
 def compile_methods(layout: Layout, methods: tuple[str, ...], checked: bool) -> ObjectCode:
-    for record in (functions.dispatchers, lowering.files, integers.flows, integers.risks):
+    functions.forget_players()
+    for record in (lowering.files, integers.flows, integers.risks):
         record.clear()
     state.native_method.cache_clear()
     kind = state.State(layout, checked)
@@ -42,15 +58,10 @@ def compile_methods(layout: Layout, methods: tuple[str, ...], checked: bool) -> 
         _write_entry(context, entries, name, result)
         libraries.append(result.library)
     integers.check()
-    module = llvm.parse_assembly(str(entries))
-    dynamic = any(library.has_dynamic_globals for library in libraries)
-    for library in libraries:
-        module.link_in(library._get_module_for_linking(), preserve=True)
-    portable = not dynamic and settings.are_usual()
-    return _object_code(module, {f"arena_{name}" for name in methods}, portable)
+    return object_code(entries, libraries)
 
 
-def _write_entry(context: Context, module: ir.Module, name: str, result: CompileResult) -> None:
+def _write_entry(context: Context, module: ir.Module, name: str, result: Compilation) -> None:
     """Write `intp arena_NAME(intp *slots)`, which leaves any exception in the first slots."""
     signature = ir.FunctionType(INTEGER, [INTEGER.as_pointer()])
     entry = ir.Function(module, signature, f"arena_{name}")
@@ -68,19 +79,3 @@ def _write_entry(context: Context, module: ir.Module, name: str, result: Compile
                 builder.store(value, builder.gep(slots, [INTEGER(at)]))
         builder.ret(INTEGER(0))
     builder.ret(INTEGER(1))
-
-
-def _object_code(module: llvm.ModuleRef, entries: set[str], portable: bool) -> ObjectCode:
-    for symbol in (*module.functions, *module.global_variables):
-        is_public = symbol.name in entries or symbol.name.startswith("llvm.")
-        if not (symbol.is_declaration or is_public):
-            symbol.linkage = "internal"
-    codegen = cpu_target.target_context.codegen()
-    # As numba does: inline, so that reference counts cancel, and only then vectorise.
-    for options in ({"cost": "cheap", "opt": 0, "loop_vectorize": False}, {}):
-        passes, builder = codegen._module_pass_manager(**options)
-        passes.run(module, builder)
-    symbols = [*module.functions, *module.global_variables]
-    needed = [symbol.name.lower() for symbol in symbols if symbol.is_declaration]
-    needs_numba = any(name.startswith(("nrt_", "numba", "_numba")) for name in needed)
-    return ObjectCode(target_machine().emit_object(module), needs_numba, portable)

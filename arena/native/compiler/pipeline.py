@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.typed_passes import NativeLowering, NopythonRewrites, PreLowerStripPhis
@@ -13,6 +12,7 @@ from arena.native.compiler.checks.fusion import fuse
 from arena.native.compiler.checks.lowering import PlayerLower
 from arena.native.compiler.checks.refusals import check_after_typing, check_before_typing
 from arena.native.compiler.codegen.aliases import Compilation
+from arena.native.compiler.linking import Instructions
 
 
 def _as_pass(run: Callable[[Compilation], None]) -> type:
@@ -33,23 +33,12 @@ def _as_pass(run: Callable[[Compilation], None]) -> type:
 _before_typing, _refuse, _fuse = map(_as_pass, (check_before_typing, check_after_typing, fuse))
 
 
-class _Instructions(JITCodeLibrary):
-    """One function and its callees, with no machine code: only their object file is ever run."""
-
-    def _optimize_final_module(self) -> None:
-        """`methods` optimises once, where numba would again for each caller."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-
-
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _EngineLowering(NativeLowering):
     _name = "arena_engine_lowering"
 
     def run_pass(self, state: Compilation) -> bool:
-        state.library = _Instructions(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library = Instructions(state.targetctx.codegen(), state.func_id.func_qualname)
         state.flags.no_compile = True
         super().run_pass(state)
         key = state.library.__sizeof__  # numba files a function under any built-in callable

@@ -7,11 +7,16 @@ from types import FunctionType
 from typing import Any, cast
 
 import numba
-from numba import types
-from numba.core.errors import TypingError
-from numba.core.imputils import impl_ret_borrowed, lower_getattr_generic, lower_setattr_generic
+from numba import TypingError, types
 from numba.core.typing import templates
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import (
+    infer_getattr,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+)
 
 from arena.native.compiler.codegen.aliases import Context, Signature, Type
 from arena.native.compiler.fields import Field, type_of
@@ -86,7 +91,7 @@ def _bound_method(state: State, name: str) -> Type:
     return types.BoundFunction(Template, state)
 
 
-@templates.infer_getattr
+@infer_getattr
 class _Attributes(templates.AttributeTemplate):
     key = State
 
@@ -112,7 +117,9 @@ def _get(context: Context, builder: Builder, state: State, pointer: Value, name:
         return state.start(builder, pointer, name)
     if kind is not None:
         value = state.field(context, builder, pointer, name).load()
-        return impl_ret_borrowed(context, builder, type_of(kind), value)
+        if kind.reassigned:  # no other field has a reference count
+            context.nrt.incref(builder, type_of(kind), value)
+        return value
     if isinstance(member, property):
         signature = state.signature(context.typing_context, name)
         return _call(context, builder, name, signature, [pointer])

@@ -20,24 +20,18 @@ from arena.native.emitting.lanes import (
     call_c,
     keep_apart,
 )
-from arena.native.tracing.errors import INEXACT, NOT_WHOLE, TOO_LARGE
+from arena.native.tracing.errors import INEXACT, NOT_WHOLE, OUTSIDE_DOMAIN, TOO_LARGE
 
 _OVERFLOWING = {"operator.add": "sadd", "operator.sub": "ssub", "operator.mul": "smul"}
 _DIVIDING = ("operator.truediv", "operator.floordiv", "operator.mod", "divmod")
 _COMPARING = tuple(f"operator.{name}" for name in ("lt", "le", "eq", "ne", "ge", "gt"))
 _TO_INTEGER = ("int", "round", "math.floor", "math.ceil", "math.trunc", "np.int64")
-# Where the commonest functions raise. One comparison beforehand is quicker than `check_result`.
-_OUTSIDE = {
-    "math.sqrt": ("<", 0.0),
-    "math.log": ("<=", 0.0),
-    "math.log2": ("<=", 0.0),
-    "math.log10": ("<=", 0.0),
-    "math.log1p": ("<=", -1.0),
-}
+_HAVE_A_DOMAIN = tuple(f"math.{name}" for name in OUTSIDE_DOMAIN)
 _EXPONENTIALS = ("math.exp", "math.expm1")
 _LARGEST_EXPONENT = math.log(sys.float_info.max)
 _NEVER_INFINITE = ("math.sin", "math.cos", "math.tan")
 _NEVER_RAISE = ("math.fabs", "math.copysign", "math.hypot", "math.erf", "math.erfc", "math.tanh")
+_NEED_NO_LATER_CHECK = _NEVER_RAISE + _HAVE_A_DOMAIN + _EXPONENTIALS
 
 
 def is_arithmetic(operation: Operation) -> bool:
@@ -63,9 +57,10 @@ class Arithmetic:
         if name in _DIVIDING and not (self.is_numpys and name == "operator.truediv"):
             is_zero = builder.fcmp_ordered("==", self._as(types.float64)[1], DOUBLE(0))
             fail_if(builder, is_zero, ZeroDivisionError, "division by zero")
-        if name in _OUTSIDE:
-            comparison, limit = _OUTSIDE[name]
-            is_outside = builder.fcmp_ordered(comparison, self._as(types.float64)[0], DOUBLE(limit))
+        if name in _HAVE_A_DOMAIN:
+            comparison, limit = OUTSIDE_DOMAIN[name.removeprefix("math.")]
+            sign = {"less": "<", "less_equal": "<="}[comparison]
+            is_outside = builder.fcmp_ordered(sign, self._as(types.float64)[0], DOUBLE(limit))
             fail_if(builder, is_outside, ValueError, "math domain error")
         if name in _EXPONENTIALS:
             (x,) = self._as(types.float64)
@@ -90,11 +85,7 @@ class Arithmetic:
     def check_result(self, result: Value) -> None:
         """Python's `math` and `**` raise where C makes a NaN or an infinity of ordinary numbers."""
         name, builder = self.operation.name, self.builder
-        is_math = name.startswith("math.") and name not in (
-            *_NEVER_RAISE,
-            *_OUTSIDE,
-            *_EXPONENTIALS,
-        )
+        is_math = name.startswith("math.") and name not in _NEED_NO_LATER_CHECK
         is_power = name == "operator.pow" and not self.is_numpys
         if self.operation.result != types.float64 or not (is_math or is_power):
             return

@@ -1,8 +1,7 @@
 """Stops code that would never end: a `while` loop at Ctrl-C, and recursion at a depth."""
 
 from llvmlite import ir
-from numba.core import cgutils
-from numba.core.analysis import compute_cfg_from_blocks
+from numba.core import analysis, cgutils
 
 from arena.native.compiler.codegen.aliases import Context, Node
 from arena.native.emitting.lanes import INTEGER, Builder, Value, call_c
@@ -13,7 +12,7 @@ _C_INT = ir.IntType(32)
 
 def while_loops(blocks: dict[int, Node]) -> list[Node]:
     """The first block of each. A `for` loop ends by itself, and a poll would keep it from SIMD."""
-    starts = [blocks[label] for label in compute_cfg_from_blocks(blocks).loops()]
+    starts = [blocks[label] for label in analysis.compute_cfg_from_blocks(blocks).loops()]
     return [block for block in starts if not any(block.find_exprs("iternext"))]
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from llvmlite.ir import IRBuilder
-from numba import types
+from numba import TypingError, types
 from numba.core import cgutils, ir
 from numba.core.callconv import RETCODE_OK, RETCODE_USEREXC
-from numba.core.errors import TypingError
-from numba.core.funcdesc import FunctionDescriptor
 from numba.core.lowering import Lower
 
 from arena.native.compiler.checks import guards, interrupts, shapes
@@ -55,7 +53,7 @@ def _number_of(place: ir.Loc) -> int:
 
 
 class PlayerLower(Lower):
-    def setup_function(self, description: FunctionDescriptor) -> None:
+    def setup_function(self, description: Node) -> None:
         super().setup_function(description)
         self.builder = _PlacingBuilder(self.entry_block)
         self._origins = Origins(self.func_ir, self.fndesc.typemap)
@@ -91,7 +89,7 @@ class PlayerLower(Lower):
         value = super().lower_assign(kind, step)
         self._replaced.clear()  # the target may be one of those operands
         if isinstance(kind, types.Array) and isinstance(step.value, ir.Global | ir.FreeVar):
-            return Memory(self.builder, kind, value).tagged(INTEGER(READ_ONLY))
+            return Memory(self.builder, kind, value).tagged(READ_ONLY)
         return value
 
     def _lower_call_RecursiveCall(self, callee: Type, call: Node, signature: Signature) -> Value:

@@ -1,11 +1,9 @@
 """Refuses, once the types are known, what numba would run with another result than Python's."""
 
 import numpy as np
-from numba import types
+from numba import TypingError, types
 from numba.core import ir, ir_utils
-from numba.core.errors import TypingError
 from numba.core.extending import _Intrinsic
-from numba.np.numpy_support import as_dtype
 
 from arena.native.compiler.checks import integers
 from arena.native.compiler.checks.operations import (
@@ -256,7 +254,7 @@ def _ufunc_fault(operation: Operation) -> str | None:
     inputs = [dtype_of(operand.kind) for operand in operation.operands[: ufunc.nin]]
     if None in inputs or dtype_of(operation.result) is None:
         return None
-    dtypes = tuple(as_dtype(dtype) for dtype in inputs)
+    dtypes = tuple(np.dtype(dtype.name) for dtype in inputs)
     words = f"np.{ufunc.__name__} of {' and '.join(map(str, dtypes))}"
     try:
         expected = ufunc.resolve_dtypes((*dtypes, None))[-1]
@@ -264,7 +262,7 @@ def _ufunc_fault(operation: Operation) -> str | None:
         return f"NumPy has no {words}"
     if ufunc is np.floor_divide and expected == np.float64:
         return "native code lacks NumPy's // of floats: use np.floor(a / b), which may round up"
-    found = as_dtype(dtype_of(operation.result))
+    found = np.dtype(dtype_of(operation.result).name)
     if operation.written and not np.can_cast(expected, found, "same_kind"):
         return f"{words} gives {expected}, which does not fit an array of {found}"
     is_usual = expected in (np.bool_, np.int64, np.float64)

@@ -6,4 +6,4 @@ Context: TypeAlias = Any  # numba's knowledge of how to type or to lower each op
 Type: TypeAlias = Any  # numba's type of a value
 Signature: TypeAlias = Any  # numba's types of a call
 Node: TypeAlias = Any  # a part of a function as numba holds it: a block, statement or variable
-Compilation: TypeAlias = Any  # numba's state for one function: `func_ir`, `typemap` and so on
+Compilation: TypeAlias = Any  # what numba holds for one function, as it compiles or afterwards

@@ -1,4 +1,4 @@
-"""The LLVM types and instructions that are used everywhere."""
+"""How any instruction stops a method."""
 
 from numba.core import cgutils
 from numba.core.registry import cpu_target

@@ -5,10 +5,8 @@ import operator
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import types
+from numba import TypingError, types
 from numba.core import cgutils
-from numba.core.errors import TypingError
-from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
 from arena.native.compiler.codegen.aliases import Context, Signature, Type
@@ -33,7 +31,13 @@ class VectorType(types.Array):
         super().__init__(types.float64, 1, "C", readonly=readonly, name=name)
 
 
-register_model(VectorType)(models.ArrayModel)
+@register_model(VectorType)
+class _VectorModel(models.ArrayModel):
+    def traverse(self, builder: Builder) -> list:
+        """The parts whose references are counted: none, since Python owns the memory."""
+        return []
+
+
 # For a variable that holds a field at one time and another array at another.
 lower_cast(VectorType, types.Array)(lambda context, builder, given, wanted, value: value)
 
@@ -109,9 +113,9 @@ def _emit(
                 value = context.compile_internal(builder, _as_doubles, _DOUBLES(kind), [value])
                 kind = _DOUBLES
                 copies.append(value)
-            array = Memory(builder, kind, value).array
-            arguments.append(array.data)
-            lengths.append(array.nitems)
+            array = Memory(builder, kind, value)
+            arguments.append(array.part("data"))
+            lengths.append(array.part("nitems"))
     for length in lengths[1:]:
         differs = builder.icmp_signed("!=", length, lengths[0])
         fail_if(builder, differs, ValueError, "vectors differ in length")
@@ -177,7 +181,7 @@ def _lower_in_place(operation: Callable) -> None:
 
     def lower(context: Context, builder: Builder, call: Signature, values: Values) -> Value:
         _emit(context, builder, _trace(assign, call.args), call.args, values, checked=False)
-        return impl_ret_borrowed(context, builder, call.return_type, values[0])
+        return values[0]
 
     for operand in (types.Array, types.Number):
         lower_builtin(operation, VectorType, operand)(lower)
@@ -193,8 +197,9 @@ def _lower_copy(context: Context, builder: Builder, call: Signature, values: Val
     slicing = _DOUBLES(_DOUBLES, types.slice2_type)
     field, where, source = values
     target = context.get_function(operator.getitem, slicing)(builder, [field, where])
-    to, of = Memory(builder, _DOUBLES, target).array, Memory(builder, _DOUBLES, source).array
-    differs = builder.icmp_signed("!=", to.nitems, of.nitems)
+    to, of = Memory(builder, _DOUBLES, target), Memory(builder, _DOUBLES, source)
+    length = to.part("nitems")
+    differs = builder.icmp_signed("!=", length, of.part("nitems"))
     fail_if(builder, differs, ValueError, "vectors differ in length")
-    cgutils.raw_memmove(builder, to.data, of.data, to.nitems, to.itemsize)
+    cgutils.raw_memmove(builder, to.part("data"), of.part("data"), length, 8)
     context.nrt.decref(builder, _DOUBLES, target)
