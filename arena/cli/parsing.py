@@ -11,7 +11,7 @@ from arena.errors import BadInput
 from arena.wording import version
 
 
-def _app() -> cyclopts.App:
+def make_app() -> cyclopts.App:
     app = cyclopts.App(
         name="arena",
         help="Online learning with expert advice.",
@@ -32,7 +32,7 @@ def run(arguments: Sequence[str]) -> int:
     if arguments and arguments[0] == "help":
         arguments = [*arguments[1:], "--help"]
     try:
-        command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
+        command, bound, _ = make_app().parse_args(arguments, print_error=False, exit_on_error=False)
     except cyclopts.CycloptsError as error:
         raise BadInput(help.explain(error, arguments)) from None
     output.results = sys.stdout

@@ -20,7 +20,7 @@ _WORKER_MODULES = {
 @contextlib.contextmanager
 def taken_over(words: Sequence[str]) -> Iterator[None]:
     # Imports and results are many objects and little garbage, and searching them takes time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     with _interrupts_kept(), _head_start(words):
         yield

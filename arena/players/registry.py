@@ -4,7 +4,6 @@ import functools
 import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
-from importlib import metadata
 from importlib.util import resolve_name
 from os.path import isfile
 from pathlib import Path
@@ -140,6 +139,8 @@ def _reason(error: BaseException) -> str:
 
 @functools.cache
 def _installed() -> tuple[tuple[Entry, ...], tuple[str, ...]]:
+    from importlib import metadata  # slow to import, and a tournament's workers do without
+
     entries: list[Entry] = []
     faults = []
     read_metadata = functools.cache(lambda distribution: distribution.metadata)

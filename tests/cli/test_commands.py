@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import arena
-from arena.cli import _app, main, output
+from arena.cli import main, output
 from arena.cli.help import COMMANDS
+from arena.cli.parsing import make_app
 from arena.native import cache
 
 
@@ -168,7 +169,7 @@ def test_help_names_each_value_and_its_examples_parse(name, capsys):
     assert page.startswith(f"Usage: arena {name}")
     assert not {"STR", "STR...", "INT", "FLOAT", "PATH", "PATH...", "[ARGS]"} & {*page.split()}
     for example in COMMANDS[name].examples:
-        command, *_ = _app().parse_args([name, *shlex.split(example)], exit_on_error=False)
+        command, *_ = make_app().parse_args([name, *shlex.split(example)], exit_on_error=False)
         assert command.__module__ == f"arena.cli.{name}"
 
 
