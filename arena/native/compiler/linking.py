@@ -10,6 +10,7 @@ from numba.core.codegen import CPUCodeLibrary
 from arena.native.compiler import settings
 from arena.native.object_code import ObjectCode, target_machine
 
+_ADDRESS = "numba.dynamic"  # how the globals start that hold an address from this process
 _FREEING = {"NRT_MemInfo_call_dtor"}
 _NO_COUNTING = """
     define void @NRT_incref(ptr %owner) alwaysinline { ret void }
@@ -40,11 +41,12 @@ def object_code(entries: ir.Module, libraries: Iterable[Instructions]) -> Object
     if _needs_from_numba(module) <= _FREEING:  # no array is allocated, so none has a count
         module.link_in(llvm.parse_assembly(_NO_COUNTING))
     for symbol in _symbols(module):
-        if not (symbol.is_declaration or symbol.name in public or symbol.name.startswith("llvm.")):
+        keeps_linkage = symbol.name in public or symbol.name.startswith(("llvm.", _ADDRESS))
+        if not (symbol.is_declaration or keeps_linkage):
             symbol.linkage = "internal"
-    holds_addresses = any(x.name.startswith("numba.dynamic") for x in module.global_variables)
     machine = target_machine()
     _optimise(module, machine)
+    holds_addresses = any(symbol.name.startswith(_ADDRESS) for symbol in module.global_variables)
     is_portable = settings.are_usual() and not holds_addresses
     return ObjectCode(machine.emit_object(module), bool(_needs_from_numba(module)), is_portable)
 
