@@ -127,7 +127,9 @@ class NativeObject:
     def _release(self) -> None:
         for _, kind, at in self._places.values():
             if kind.reassigned and self._slots[at + 1]:
-                cache.array_releaser()(self._slots[at + 1])
+                from arena.native.compiler.runtime import release_array
+
+                release_array(self._slots[at + 1])
                 self._slots[at + 1] = 0
 
     def __del__(self) -> None:

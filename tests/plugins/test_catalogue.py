@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.players.registry import Registry
 from arena.players.specs import parse_spec
 from arena.tournament.shipped import shipped_tournaments
 from arena_plugins.adversaries import arena_adversaries
@@ -26,9 +27,10 @@ def test_the_catalogue_is_what_the_plugins_say():
 
 
 def test_grand_has_everyone_who_needs_no_file_and_no_loss():
+    classes = {entry.name: entry.cls for entry in Registry().of_kind("adversary")}
     linear = {
         name
-        for name, cls in arena_adversaries().items()
+        for name, cls in classes.items()
         if (hasattr(cls, "deal") or hasattr(cls, "choose")) and not hasattr(cls, "file")
     }
     assert set(shipped("grand")["learners"]) == set(arena_learners())

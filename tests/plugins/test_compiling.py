@@ -7,7 +7,6 @@ from arena.game.engine.options import Options
 from arena.game.match import Match
 from arena.game.settings.forecasts import ForecastSetting
 from arena.players.registry import Registry
-from arena_plugins.adversaries import arena_adversaries
 from arena_plugins.combiners import arena_learners as combiners
 from arena_plugins.losses import arena_losses
 from plugins.roster import LEARNERS
@@ -45,9 +44,9 @@ def test_only_the_learners_whose_loops_depend_on_the_game_need_numba():
 
 def test_only_one_reacting_adversary_needs_numba():
     reacting = {
-        name
-        for name, cls in arena_adversaries().items()
-        if arena.is_compiled(cls) and hasattr(cls, "choose")
+        entry.name
+        for entry in Registry().of_kind("adversary")
+        if arena.is_compiled(entry.cls) and hasattr(entry.cls, "choose")
     }
     traced = {name for name in reacting if is_traced(match("uniform", name), "adversary")}
     assert traced == {"greedy", "spare-lightest", "hit-heaviest"}

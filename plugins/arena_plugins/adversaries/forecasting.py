@@ -8,7 +8,6 @@ import numpy as np
 
 import arena
 from arena import Vector, per_expert
-from arena_plugins.adversaries.forecasting_replay import ReplayForecasts
 
 Range = tuple[float, float]
 
@@ -141,11 +140,3 @@ class Contrarian:
 
     def outcome(self, prediction: float) -> float:
         return self.no if prediction >= (self.no + self.yes) / 2 else self.yes
-
-
-FORECASTING: dict[str, type] = {
-    "random-forecasts": RandomForecasts,
-    "greedy-forecasts": GreedyForecasts,
-    "contrarian": Contrarian,
-    "replay-forecasts": ReplayForecasts,
-}
