@@ -12,7 +12,7 @@ import arena
 import arena_plugins
 
 LAYERS = [
-    {"errors", "wording", "locks", "displays"},
+    {"errors", "wording", "locks", "displays", "portability"},
     {"native", "tables"},
     {"players"},
     {"game"},

@@ -21,9 +21,10 @@ def _run_and_explain(arguments: Sequence[str] | None) -> int:
     import contextlib
 
     from arena.cli import output, process
+    from arena.portability import command_arguments
 
     output.prepare_streams()
-    words = sys.argv[1:] if arguments is None else arguments
+    words = command_arguments() if arguments is None else arguments
     try:
         with process.taken_over(words) if arguments is None else contextlib.nullcontext():
             from arena.cli import parsing

@@ -1,12 +1,13 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import contextlib
-import io
 import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TextIO
+
+from arena import portability
 
 results: TextIO = sys.stdout
 forward: Callable[[str, str], None] | None = None  # in a worker, hands text to the command
@@ -35,8 +36,10 @@ def note(text: str) -> None:
 def _print(text: str, stream: TextIO) -> None:
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:  # `head` has all it wants, but files and the exit status are still due
-        discard(stream)
+    except OSError as error:
+        if not portability.is_closed_pipe(error):
+            raise
+        discard(stream)  # `head` has all it wants, but files and the exit status are still due
 
 
 def discard(stream: TextIO) -> None:
@@ -47,8 +50,7 @@ def prepare_streams() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± or √
-        sys.stdout.reconfigure(errors="backslashreplace")
+    portability.prepare_streams()
 
 
 def _can_write_in(folder: Path) -> bool:

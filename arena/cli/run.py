@@ -1,5 +1,4 @@
 import contextlib
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +22,7 @@ from arena.cli.options import (
 from arena.cli.show import Cells, Format, chosen_format, show_results
 from arena.errors import BadInput
 from arena.players.registry import Registry
+from arena.portability import quote
 from arena.wording import count, fold
 
 
@@ -76,7 +76,7 @@ def command(
     """Play a tournament, and print its leaderboard."""
     options = dict(locals())  # most are named for the key that they override
     from arena.tournament.entrants import split_label
-    from arena.tournament.tournament import Tournament
+    from arena.tournament.tournament import Tournament, default_folder
 
     format = chosen_format(format, json)
     if source:
@@ -96,7 +96,7 @@ def command(
         tournament = tournament.joined_by(e for e in entries if e.file and not chosen.get(e.kind))
     results = tournament.run(out, workers, cluster)
     show_results(results, format, cells)
-    folder = shlex.quote(str(out or Path("runs", tournament.name)))
+    folder = quote(str(out or default_folder(tournament)))
     earlier = ""
     if results.number > 1:
         earlier = f" Earlier runs there are kept: this is run {results.number}."
@@ -121,7 +121,7 @@ def _sizes(name: str, given: tuple[str, ...]) -> tuple[int, ...]:
 def _refuse_misplaced(source: str) -> None:
     """Say what was meant, when the source is plainly something else."""
     if source.lower().endswith(".py"):
-        raise BadInput(f"{source} is a plugin. Write: arena run --plugin {shlex.quote(source)}")
+        raise BadInput(f"{source} is a plugin. Write: arena run --plugin {quote(source)}")
     if Path(source).is_file():
         return
     if source[:1].isdecimal():

@@ -10,6 +10,7 @@ import attrs
 from arena.errors import BadInput
 from arena.players.player import parameters_of
 from arena.players.registry import Entry, read_player
+from arena.portability import as_file_name
 from arena.tournament.entrants import one_by_one
 from arena.tournament.keys import TournamentKeys, several
 from arena.tournament.metrics import by_name, rooted
@@ -74,7 +75,11 @@ class Tournament(TournamentKeys):
         """
         from arena.tournament.runner import run_tournament
 
-        return run_tournament(self, Path(out or Path("runs", self.name)), workers, cluster)
+        return run_tournament(self, Path(out or default_folder(self)), workers, cluster)
+
+
+def default_folder(tournament: Tournament) -> Path:
+    return Path("runs", as_file_name(tournament.name))
 
 
 def _locate(source: str | Path) -> Path:

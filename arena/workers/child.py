@@ -4,7 +4,6 @@ import contextlib
 import faulthandler
 import gc
 import importlib
-import io
 import os
 import sys
 import threading
@@ -18,6 +17,7 @@ import numpy as np
 from arena.errors import BadInput, Forfeit
 from arena.game.engine.options import Options
 from arena.native import cache
+from arena.portability import prepare_streams
 from arena.workers import systems
 from arena.workers.pulse import Pulse
 from arena.workers.status import Slot, shared_status
@@ -65,8 +65,7 @@ def main() -> None:
     with contextlib.suppress(OSError):  # where it can go now, not even a kill leaves it behind
         shared.unlink()
     faulthandler.enable(descriptor, all_threads=False)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    prepare_streams()
     parent = Parent(connection, np.frombuffer(shared_status(descriptor), np.int64))
     cache.while_compiling, cache.while_loading = parent.compiling, parent.off_the_clock
     threading.Thread(target=_keep_watch, args=(parent, parent_runs), daemon=True).start()

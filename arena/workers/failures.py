@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 import attrs
 
+from arena.portability import IS_WINDOWS
+
 _SENT_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")
+_WINDOWS_KILLS = (1, 15)  # the exit statuses that Task Manager and psutil give
 _WINDOWS_FAULTS = 0xC0000000  # an exit status from here up is the code of an exception
 
 
@@ -57,7 +60,8 @@ def death(status: int, role: int) -> WorkerFailure:
     if status >= _WINDOWS_FAULTS:
         return WorkerFailure(Cause.CRASH, f"the process died of the fault {status:#x}", role)
     if status >= 0:
-        return WorkerFailure(Cause.CRASH, f"it ended the process, with status {status}", role)
+        cause = Cause.KILLED if IS_WINDOWS and status in _WINDOWS_KILLS else Cause.CRASH
+        return WorkerFailure(cause, f"it ended the process, with status {status}", role)
     names = {int(known): known.name for known in signal.Signals}
     name = names.get(-status, f"signal {-status}")
     cause = Cause.KILLED if name in _SENT_FROM_OUTSIDE else Cause.CRASH
