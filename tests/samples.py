@@ -1,6 +1,7 @@
 """Plugin files whose right results are plain: a learner with fixed weights, and its regret."""
 
 import json
+import os
 
 # Its weight on expert 0 is `share`, which the test says how to find.
 FIXED = """
@@ -58,6 +59,12 @@ def installed(name, source, version="1.0", site="site-packages"):
         f"{about}/top_level.txt": name,
         f"{about}/entry_points.txt": f"[arena]\nplayers = {name}\n",
     }
+
+
+def with_path(*folders):
+    """The environment, with these first on the import path."""
+    path = [*map(str, folders), *filter(None, [os.getenv("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def regrets(done):

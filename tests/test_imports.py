@@ -36,10 +36,11 @@ def imports(node):
             yield from (alias.name for alias in child.names)
         elif isinstance(child, ast.ImportFrom):
             yield from (f"{child.module}.{alias.name}" for alias in child.names)
-        else:
+        elif not isinstance(child, ast.expr):
             yield from imports(child)
 
 
+@functools.cache
 def sources(package):
     root = Path(package.__file__).parent
     return {
@@ -102,11 +103,34 @@ def test_built_ins_use_only_the_public_names():
     assert {name[6:] for name in used if name.startswith("arena.")} <= set(arena.__all__)
 
 
-@pytest.mark.parametrize("line", ["pass", "main(['--help'])", "main(['list'])"])
-def test_starting_up_imports_nothing_heavy(line):
+def imported_by(line):
+    program = f"import sys; from arena.cli import main; {line}; print(); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8")
+    return set(printed.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize(
+    ("line", "unneeded"),
+    [
+        ("pass", {"numpy", "cyclopts"}),
+        ("main(['--help'])", {"numpy"}),
+        ("main(['play', 'ftl', 'greedy'])", {"numpy"}),  # its worker plays
+        ("main(['list'])", set()),
+    ],
+)
+def test_starting_up_imports_nothing_heavy(line, unneeded):
     heavy = {"numba", "scipy", "hypothesis", "altair", "pyarrow", "pandas", "distributed"}
-    program = f"import sys; from arena.cli import main; {line}; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("set()\n")
+    assert not (heavy | unneeded) & imported_by(line)
+
+
+def test_a_tournament_imports_only_the_built_ins_that_play(tmp_path):
+    modules = imported_by(f"import arena; arena.Tournament('ftl', 'greedy').run({str(tmp_path)!r})")
+    assert "arena_plugins.learners.baselines" in modules
+    assert not {"arena_plugins.learners.squint", "arena_plugins.combiners.auto"} & modules
+
+
+def test_any_public_name_brings_all_that_a_players_code_may_look_up():
+    imported_by("import arena; arena.grid; assert {'softmin', 'newton'} < vars(arena).keys()")
 
 
 def test_every_public_name_exists():

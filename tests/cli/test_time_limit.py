@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from samples import fixed
+from samples import fixed, with_path
 
 COMMANDS = {
     "play": ["play", "fixed", "greedy", "--plugin=mine.py"],
@@ -132,3 +132,12 @@ def test_ctrl_c_ends_the_command_and_its_workers(command, write, tmp_path):
     assert process.returncode == 130
     assert workers
     assert not any(worker.is_running() for worker in workers)
+
+
+@pytest.mark.parametrize("error", ["", "ImportError"])
+def test_ctrl_c_during_the_first_imports_gives_no_traceback(error, write, arena_process, tmp_path):
+    """A library in C may turn the interrupt into an error of its own."""
+    interrupt = "import signal\ntry: signal.raise_signal(signal.SIGINT)\nexcept KeyboardInterrupt:"
+    write({"library/cyclopts.py": f"{interrupt} raise {error}"})
+    done = arena_process("run", env=with_path(tmp_path / "library"))
+    assert (done.returncode, done.stderr) == (130, "arena: interrupted\n")

@@ -1,10 +1,10 @@
 import json
-import os
 
 import pytest
 
 import arena
 from arena.players.registry import Registry
+from samples import installed, regrets, with_path
 
 GOOD = """
 import arena
@@ -19,25 +19,34 @@ def arena_learners(): return {{"{1}": Mine}}
 """
 
 
-def install(folder, name, source):
-    """What pip leaves on disk for a package with an entry point."""
-    (folder / f"{name}.py").write_text(source)
-    about = folder / f"{name}-1.2.dist-info"
-    about.mkdir()
-    (about / "METADATA").write_text(f"Name: {name}\nVersion: 1.2\n")
-    (about / "entry_points.txt").write_text(f"[arena]\nplayers = {name}\n")
-
-
-def test_a_faulty_plugin_is_named_and_takes_no_other_with_it(tmp_path, arena_process):
-    install(tmp_path, "broken", "import nothing_of_this_name")
-    install(tmp_path, "quitter", "raise SystemExit(5)")
-    install(tmp_path, "sound", GOOD.format(0, "first"))
-    listed = arena_process("list", "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+def test_a_faulty_plugin_is_named_and_takes_no_other_with_it(write, tmp_path, arena_process):
+    write(installed("broken", "import nothing_of_this_name"))
+    write(installed("quitter", "raise SystemExit(5)"))
+    write(installed("sound", GOOD.format(0, "first"), "1.2"))
+    listed = arena_process("list", "--json", env=with_path(tmp_path / "site-packages"))
     learners = {entry["name"]: entry for entry in json.loads(listed.stdout)["learners"]}
     assert (learners["first"]["origin"], learners["first"]["version"]) == ("sound", "1.2")
     assert "ewa" in learners
     assert "(broken) failed to load: ModuleNotFoundError" in listed.stderr
     assert "(quitter) failed to load" in listed.stderr
+
+
+def test_a_package_may_name_classes_that_load_when_they_are_used(write, tmp_path, arena_process):
+    names = {"first": ".first:Mine", "second": "many.second:Mine", "absent": ".absent:Mine"}
+    hook = f"import arena\n@arena.hookimpl\ndef arena_learners(): return {names}"
+    write(installed("many", hook) | {"site-packages/many/first.py": GOOD.format(0, "unused")})
+    write({"site-packages/many/second.py": GOOD.format(1, "unused").replace("update", "learn")})
+    environment = with_path(tmp_path / "site-packages")
+    run = ["run", "--adversary=alternating", "--experts=2", "--rounds=1", "--json"]
+    done = arena_process(*run, "--learner=first", env=environment)
+    assert regrets(done) == {"first": 0}  # the first round costs expert 0 nothing
+    assert "failed" not in done.stderr
+    done = arena_process(*run, "--learner=absent", env=environment)
+    assert done.returncode == 2
+    assert "the learner absent (many) failed to load: ModuleNotFoundError" in done.stderr
+    listed = json.loads(arena_process("list", "--json", env=environment).stdout)
+    assert {"first", "ewa"} < {entry["name"] for entry in listed["learners"]}
+    assert [fault.split()[2] for fault in listed["faults"]] == ["second", "absent"]
 
 
 def test_two_that_claim_one_name_are_never_confused(tmp_path):

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 import arena
-from samples import AGAINST_IT, FIRST_LOSES, WORST, fixed, installed, regrets
+from samples import AGAINST_IT, FIRST_LOSES, WORST, fixed, installed, regrets, with_path
 
 distributed = pytest.importorskip("distributed", reason="needs the `cluster` extra")
 
@@ -50,11 +50,6 @@ def vanishes(history): os._exit(3)
 def arena_adversaries(): return {"searcher": Searcher}
 """
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
-
-
-def with_path(*folders):
-    path = [*map(str, folders), *filter(None, [os.getenv("PYTHONPATH")])]
-    return os.environ | {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def wait_for(condition):

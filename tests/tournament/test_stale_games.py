@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import arena
-from samples import AGAINST_IT, FIRST_LOSES, ROUNDS, fixed, installed, regrets
+from samples import ROUNDS, fixed, installed, with_path
 
 READ = "float(Path({}).read_text())"
 ARROW = "import pyarrow.csv as csv\ndef read(name): return csv.read_csv(name)[0][0].as_py()"
@@ -59,49 +59,67 @@ EARLY_READS = {
 }
 
 
+def shares(results):
+    """By learner, the sum of its weights on expert 0."""
+    return {game.learner: results.history(game).weights[:, 0].sum() for game in results.games}
+
+
 @pytest.fixture
-def run(tmp_path, arena_process, write):
-    write({"first.csv": FIRST_LOSES})
+def run(tmp_path, arena_process):
+    """Gives the shares, and how many games the command played."""
 
     def run_once(*learners, plugins=("mine.py",), **variables):
         flags = [f"--learner={name}" for name in learners or ["fixed"]]
         flags += [f"--plugin={file}" for file in plugins]
-        environment = os.environ | variables
-        path = [str(tmp_path / "site-packages"), *filter(None, [os.getenv("PYTHONPATH")])]
-        environment["PYTHONPATH"] = os.pathsep.join(path)
-        done = arena_process("run", *flags, *AGAINST_IT, "--json", "--workers=1", env=environment)
-        return regrets(done), int(done.stderr.partition("Played ")[2].split()[0])
+        flags += ["--adversary=alternating", "--experts=2", f"--rounds={ROUNDS}", "--out=out"]
+        done = arena_process("run", *flags, env=with_path(tmp_path / "site-packages") | variables)
+        assert done.returncode == 0, done.stderr
+        played = int(done.stderr.partition("Played ")[2].split()[0])
+        return shares(arena.load(tmp_path / "out")), played
+
+    return run_once
+
+
+@pytest.fixture
+def run_here(tmp_path, monkeypatch):
+    """The same for one learner, in this process."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+
+    def run_once(learner="fixed", plugin="mine.py"):
+        results = arena.Tournament(learner, "alternating", 2, ROUNDS, plugins=plugin).run()
+        return shares(results)[learner], results.played
 
     return run_once
 
 
 @pytest.mark.parametrize("way", LATE_READS)
-def test_a_change_in_what_is_read_late_in_a_game_is_played_anew(way, run, write):
+def test_a_change_in_what_is_read_late_in_a_game_is_played_anew(way, run_here, write, monkeypatch):
     share, top, files = LATE_READS[way]
     write({"mine.py": fixed(f"({share}) if self.round == {ROUNDS - 1} else 0", top)})
     for value in ("0.25", "0.5"):
         write({k.replace("VALUE", value): v.replace("VALUE", value) for k, v in files.items()})
-        assert run(SHARE=value) == ({"fixed": float(value)}, 1)
-    assert run(SHARE=value) == ({"fixed": 0.5}, 1 if way == "program" else 0)
+        monkeypatch.setenv("SHARE", value)
+        assert run_here() == (float(value), 1)
+    assert run_here() == (0.5, 1 if way == "program" else 0)
 
 
 @pytest.mark.parametrize("way", EARLY_READS)
-def test_a_change_in_what_a_player_is_built_from_is_played_anew(way, run, write):
+def test_a_change_in_what_a_player_is_built_from_is_played_anew(way, run_here, write):
     parts, parameters = EARLY_READS[way]
     write({"mine.py": fixed("self.x", **parts)})
-    name = f"fixed{parameters}"
     for value, played in [(0.25, 1), (0.5, 1), (0.25, 0)]:
         write({"share": str(value), "share.csv": f"x\n{value}\n"})
-        assert run(name) == ({name: ROUNDS * value}, played)
+        assert run_here(f"fixed{parameters}") == (ROUNDS * value, played)
 
 
-def test_a_database_that_a_player_queries_counts(run, write, tmp_path):
+def test_a_database_that_a_player_queries_counts(run_here, write, tmp_path):
     query = "sqlite3.connect('X.DB'.lower()).execute('PRAGMA user_version').fetchone()[0] / 4"
     write({"mine.py": fixed(f"{query} if self.round == 39 else 0", "import sqlite3")})
     for quarters in (1, 2):
         with closing(sqlite3.connect(tmp_path / "x.db")) as database:
             database.execute(f"PRAGMA user_version = {quarters}")
-        assert run() == ({"fixed": quarters / 4}, 1)
+        assert run_here() == (quarters / 4, 1)
 
 
 def test_a_plugin_package_that_is_edited_within_one_second_is_played_anew(run, write, tmp_path):
@@ -119,15 +137,15 @@ def test_a_plugin_package_that_is_edited_within_one_second_is_played_anew(run, w
         os.utime(bytecode, ns=(0, 10**18 + 500_000_000))
 
 
-def test_a_module_that_appears_beside_the_plugin_counts(run, write):
+def test_a_module_that_appears_beside_the_plugin_counts(run_here, write):
     late = """def late():
     try: import settings
     except ImportError: return 0.25
     return 0.5"""
     write({"plugins/mine.py": fixed("late() if self.round == 39 else 0", late)})
-    assert run(plugins=["plugins/mine.py"]) == ({"fixed": 0.25}, 1)
+    assert run_here(plugin="plugins/mine.py") == (0.25, 1)
     write({"plugins/settings.py": ""})
-    assert run(plugins=["plugins/mine.py"]) == ({"fixed": 0.5}, 1)
+    assert run_here(plugin="plugins/mine.py") == (0.5, 1)
 
 
 def test_what_the_top_of_a_file_sets_in_a_library_counts(run, write):
@@ -143,15 +161,18 @@ def test_only_the_games_of_the_player_that_changed_are_played_anew(run, write):
     def update(self, losses): pass"""
     both = fixed("0.5", other).replace('"fixed": Fixed', '"fixed": Fixed, "other": Other')
     write({"two.py": fixed(READ.format("'share'"), name="reader"), "share": "1"})
-    learners, files = ["fixed", "other", "reader", "ftl"], ["mine.py", "two.py"]
+    learners, files = ["fixed", "other", "reader", "uniform"], ["mine.py", "two.py"]
     for source, played in [(both, 4), ("# a comment\n" + both, 0)]:
         write({"mine.py": source.replace("VALUE", "0.25")})
         assert run(*learners, plugins=files)[1] == played
     write({"mine.py": both.replace("VALUE", "0.75"), "share": "0"})
-    assert run(*learners, plugins=files) == ({"fixed": 20, "other": 30, "reader": 0, "ftl": 0.5}, 2)
+    assert run(*learners, plugins=files) == (
+        {"fixed": 20, "other": 30, "reader": 0, "uniform": 20},
+        2,
+    )
 
 
-def test_a_players_own_log_and_scratch_files_are_no_input(run, write):
+def test_a_players_own_log_and_scratch_files_are_no_input(run_here, write):
     top = """import tempfile, time
 def work():
     with open('log.txt', 'a') as log: log.write('played')
@@ -160,7 +181,7 @@ def work():
     os.remove(file.name)
     return share"""
     write({"mine.py": fixed("work()", top, setup="self.started = time.perf_counter()")})
-    assert [run() for _ in range(2)] == [({"fixed": 20}, 1), ({"fixed": 20}, 0)]
+    assert [run_here() for _ in range(2)] == [(20, 1), (20, 0)]
 
 
 def test_a_file_that_a_player_opens_itself_may_not_change_in_mid_run(tmp_path):
@@ -190,7 +211,7 @@ def test_a_file_that_a_player_opens_itself_may_not_change_in_mid_run(tmp_path):
 def test_the_value_of_a_variable_is_not_stored(run, write, tmp_path):
     write({"mine.py": fixed("len(os.environ['TOKEN']) / 100")})
     run(TOKEN="very-secret")
-    stored = b"".join(path.read_bytes() for path in tmp_path.glob("runs/*/index*"))
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("out/index*"))
     assert b"TOKEN" in stored
     assert b"very-secret" not in stored
 
