@@ -89,6 +89,8 @@ _LAZY = {
 
 displays.functions.update(
     forecast_summary="arena.report.forecasts:describe",
+    forecast_chart="arena.report.charts:plot_forecast",
+    run_chart="arena.report.charts.forecast:plot_run",
     history_chart="arena.report.charts:plot_history",
     results_chart="arena.report.charts:plot_results",
     sweep_chart="arena.report.charts.sweep:plot_sweep",

@@ -4,7 +4,6 @@ Loading it needs llvmlite alone, which starts several times sooner than numba.
 """
 
 import contextlib
-import ctypes
 import functools
 import hashlib
 import json
@@ -126,20 +125,12 @@ def _load(made: ObjectCode, methods: tuple[str, ...]) -> dict[str, int]:
     from llvmlite import binding as llvm
 
     if made.needs_numba:
-        from numba.core.registry import cpu_target
+        from arena.native.compiler.runtime import load_symbols
 
-        cpu_target.target_context.refresh()
+        load_symbols()
     engine = llvm.create_mcjit_compiler(empty := llvm.parse_assembly(""), target_machine())
     engine.remove_module(empty)  # or it would be compiled
     engine.add_object_file(llvm.ObjectFileRef.from_data(made.code))
     engine.finalize_object()
     _engines.append(engine)
     return {method: engine.get_function_address(f"arena_{method}") for method in methods}
-
-
-@functools.cache
-def array_releaser() -> Callable[[int], None]:
-    """The function that gives up a share in an array that native code allocated."""
-    from numba.core.runtime import _nrt_python
-
-    return ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_nrt_python.c_helpers["MemInfo_release"])

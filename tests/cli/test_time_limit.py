@@ -118,7 +118,7 @@ def test_a_file_that_a_plugin_leaves_open_is_complete_afterwards(write, arena_pr
 def test_ctrl_c_ends_the_command_and_its_workers(command, write, tmp_path):
     write({"mine.py": SPINS_NATIVELY})
     line = [sys.executable, "-m", "arena", *COMMANDS[command], "--time-limit=inf"]
-    with psutil.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    with psutil.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             while not (tmp_path / "started").exists() and process.poll() is None:
                 time.sleep(0.05)

@@ -19,7 +19,7 @@ class Overrunning:
         self.room = np.zeros(8)
         self.totals, self.played = self.room[:2], 0
     def predict(self):
-        weights = np.exp(-self.totals) + 0 * np.median(self.room)  # which a trace lacks
+        weights = np.exp(-self.totals) + 0 * np.sort(self.room)[0]  # which a trace lacks
         return weights / weights.sum()
     def update(self, losses):
         self.totals[self.played] += losses[0]
@@ -47,7 +47,9 @@ def printed(folder, program, **settings):
     usual = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment = {**usual, "ARENA_CACHE": str(folder / "cache"), **settings}
     command = [sys.executable, "-B", "main.py"]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, encoding="utf-8"
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -112,7 +114,9 @@ def test_ctrl_c_stops_an_endless_loop_and_the_process_can_play_on(tmp_path, play
     (tmp_path / "main.py").write_text(ENDLESS.format(play=play))
     started = np.memmap(tmp_path / "started", np.int64, "w+", shape=1)
     command = [sys.executable, "-B", "main.py"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as process:
         watchdog = threading.Timer(120, process.kill)  # so that a failure does not hang the suite
         watchdog.start()
         try:

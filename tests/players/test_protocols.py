@@ -51,7 +51,7 @@ def test_mypy_passes_a_right_plugin_and_finds_each_fault_in_a_wrong_one(write, t
     write({"right.py": plugin(RIGHT), "wrong.py": plugin(WRONG)})
     # The project's settings let it reuse the cache of `make lint`.
     command = [sys.executable, "-m", "mypy", tmp_path / "right.py", tmp_path / "wrong.py"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     errors = re.findall(
         r"(right|wrong)\.py:(\d+): error: .*\[(?!empty-body)[\w-]+\]$", done.stdout, re.M
     )

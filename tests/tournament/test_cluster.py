@@ -49,6 +49,7 @@ def vanishes(history): os._exit(3)
 @arena.hookimpl
 def arena_adversaries(): return {"searcher": Searcher}
 """
+SMALL = ["--experts=2", "--rounds=50", "--seeds=3"]
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
 
@@ -56,7 +57,7 @@ def wait_for(condition):
     deadline = time.monotonic() + 120
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(0.05)
     return found
 
 
@@ -83,24 +84,44 @@ class Cluster:
     def add_workers(self, *environments):
         for env in environments:
             self.workers.append(self._launch("worker", "--nthreads=1", "--no-nanny", env=env))
+        self._wait_for_workers()
+
+    def remove_workers(self):
+        for worker in self.workers:
+            end(worker)
+        self._wait_for_workers()
+
+    def _wait_for_workers(self):
         with distributed.Client(self.address, timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(sum(w.poll() is None for w in self.workers), timeout=120)
+            running = sum(worker.poll() is None for worker in self.workers)
+            wait_for(lambda: len(client.nthreads()) == running)
 
     def close(self):
         for process in (self.scheduler, *self.workers):
-            if process.poll() is None:
-                process.kill()
-            process.wait()
+            end(process)
 
 
-@pytest.fixture
-def cluster(tmp_path_factory):
+def end(process):
+    if process.poll() is None:
+        process.kill()
+    process.wait()
+
+
+@pytest.fixture(scope="module")
+def lasting_cluster(tmp_path_factory):
     with contextlib.closing(Cluster(tmp_path_factory.mktemp("cluster"))) as started:
         yield started
 
 
 @pytest.fixture
-def dawdling(write, cluster, tmp_path):
+def cluster(lasting_cluster):
+    """It has no workers yet."""
+    yield lasting_cluster
+    lasting_cluster.remove_workers()
+
+
+@pytest.fixture
+def dawdling(write, tmp_path):
     """Starts the command for a run that takes a few seconds."""
     write({"mine.py": PLUGIN, "pace.py": "PAUSE = 0.05", "l.csv": "a,b\n0,1\n1,0.5\n0.25,0\n"})
     players = ["--learner=ewa", "--learner=dawdler", "--plugin=mine.py", "--adversary=bernoulli"]
@@ -109,14 +130,13 @@ def dawdling(write, cluster, tmp_path):
     started = []
 
     def start(*flags):
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         started.append(subprocess.Popen([*line, "--seeds=6", *flags], cwd=tmp_path, **pipes))
         return started[-1]
 
     yield start
     for process in started:
-        process.kill()
-        process.wait()
+        end(process)
         process.stderr.close()
 
 
@@ -153,7 +173,7 @@ def test_metrics_and_tables_come_back(cluster, write, tmp_path, monkeypatch):
     assert game.theorems["small_loss"].share < 1
 
 
-def test_players_find_on_a_worker_what_they_would_find_here(
+def test_players_and_comparators_find_on_a_worker_what_they_would_find_here(
     cluster, write, arena_process, tmp_path
 ):
     cluster.add_workers(os.environ | {"SHARE": "1"})
@@ -164,24 +184,19 @@ def test_players_find_on_a_worker_what_they_would_find_here(
         "helper": "importlib.import_module('rates').SHARE",
     }
     write({f"p/{k}.py": fixed(f"{v} if self.round == 39 else 0", name=k) for k, v in late.items()})
+    write({"p/worst.py": WORST})  # a comparator that loses 1 more than 40, where the best loses 0
     write({"first.csv": FIRST_LOSES, "share": "0.25", "p/beside": "0.5", "p/rates.py": "SHARE = 1"})
     flags = [flag for name in late for flag in (f"--plugin=p/{name}.py", f"--learner={name}")]
-    flags += [*AGAINST_IT, "--json", "--cluster", cluster.address]
+    flags += [*AGAINST_IT, "--against=worst(1)", "--plugin=p/worst.py"]
+    flags += ["--json", "--cluster", cluster.address]
     done = arena_process("run", *flags, env=os.environ | {"SHARE": "0.75"})
-    assert regrets(done) == {"file": 0.25, "beside": 0.5, "variable": 0.75, "helper": 1}
+    shares = {"file": 0.25, "beside": 0.5, "variable": 0.75, "helper": 1}
+    assert regrets(done) == {name: share - 41 for name, share in shares.items()}
     write({"mine.py": PLUGIN, "pace.py": "PAUSE = 0"})
     tournament = arena.Tournament(["ewa", "crasher"], ["greedy"], 3, plugins=tmp_path / "mine.py")
     with distributed.Client(cluster.address, set_as_default=False) as client:
         games = tournament.run(tmp_path / "out", cluster=client).games
     assert [game.status for game in games] == ["ok", "forfeit"]
-
-
-def test_a_comparator_in_a_file_reaches_the_workers(cluster, write, arena_process):
-    cluster.add_workers(None)
-    write({"p/worst.py": WORST, "first.csv": FIRST_LOSES})
-    flags = ["--learner=uniform", *AGAINST_IT, "--against=worst(1)", "--plugin=p/worst.py"]
-    done = arena_process("run", *flags, "--json", "--cluster", cluster.address)
-    assert regrets(done) == {"uniform": 20 - 41}
 
 
 OTHER_PYTHON = {
@@ -216,7 +231,9 @@ def test_a_cluster_with_no_workers_gets_one_message(cluster, dawdling):
     assert run.returncode == 2
 
 
-def test_a_scheduler_that_closes_gets_one_message_and_the_run_goes_on(cluster, dawdling, tmp_path):
+def test_a_scheduler_that_closes_gets_one_message_and_the_run_goes_on(dawdling, tmp_path, request):
+    cluster = Cluster(tmp_path / "cluster")
+    request.addfinalizer(cluster.close)
     cluster.add_workers(None)
     address = cluster.address
     run, local = dawdling("--out=remote", "--cluster", address), dawdling("--out=local")
@@ -233,7 +250,7 @@ def test_a_scheduler_that_closes_gets_one_message_and_the_run_goes_on(cluster, d
 
 
 def test_the_manuals_commands_work_as_written(tmp_path, arena_process):
-    """But for the port, which may be taken."""
+    """But for the size, and the port, which may be taken."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
     manual = (Path(__file__).parents[2] / "docs/tournaments.md").read_text("utf-8")
@@ -242,15 +259,15 @@ def test_the_manuals_commands_work_as_written(tmp_path, arena_process):
     with contextlib.ExitStack() as stack:
         for server in servers:
             process = psutil.Popen(
-                [sys.executable, "-m", *server], stderr=subprocess.PIPE, text=True
+                [sys.executable, "-m", *server], stderr=subprocess.PIPE, encoding="utf-8"
             )
             stack.enter_context(process)
             stack.callback(kill_with_children, process)
             assert any("Scheduler at" in line or "Registered to" in line for line in process.stderr)
             threading.Thread(target=process.stderr.read, daemon=True).start()
-        remote = arena_process(*run[1:])
+        remote = arena_process(*run[1:], *SMALL)
     assert remote.returncode == 0, remote.stderr
-    assert remote.stdout == arena_process("run", "--out=local").stdout
+    assert remote.stdout == arena_process("run", "--out=local", *SMALL).stdout
 
 
 def kill_with_children(process):

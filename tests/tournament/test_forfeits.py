@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import sys
 import time
 import warnings
 
@@ -19,9 +20,9 @@ MISDEEDS = {
     "hangs": ("time.sleep(600)", "one move took over 1.5 s"),
     "exits": ("sys.exit(3)", "SystemExit"),
     "vanishes": ("os._exit(3)", "ended the process, with status 3"),
-    "crashes": ("ctypes.string_at(0)", "SIGSEGV"),
+    "crashes": ("faulthandler._sigsegv()", "0xc0000005" if sys.platform == "win32" else "SIGSEGV"),
 }
-HEAD = "import ctypes, os, sys, time\nimport numpy as np\nimport arena\n"
+HEAD = "import faulthandler, os, sys, time\nimport numpy as np\nimport arena\n"
 PLAYER = """
 class {name}:
     def __init__(self): self.played, self.given = 0, None

@@ -1,5 +1,4 @@
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -45,7 +44,7 @@ def start(tmp_path):
         flags = ["--out=out", "--time-limit=600"]
         size = ["--experts=2", "--rounds=300", f"--seeds={seeds}", "--workers=2"]
         command = [sys.executable, "-m", "arena", "run", *PLAYERS, *size, "--plugin=mine.py"]
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         started.append(psutil.Popen([*command, *flags], cwd=tmp_path, **pipes, **options))
         return started[-1]
 
@@ -105,9 +104,12 @@ def test_twenty_kills_at_random_moments_change_nothing(start, hold, tmp_path):
         if attempt == 2:
             wait_for(lambda: stored_games(tmp_path))
         time.sleep(dice.uniform(0, 0.5))
-        workers, blow = run.children(), signal.SIGINT if attempt % 4 == 1 else signal.SIGKILL
+        workers = run.children(recursive=True)
         assert run.poll() is None
-        run.send_signal(blow)
+        if attempt % 4 == 1 and sys.platform != "win32":
+            run.send_signal(signal.SIGINT)
+        else:
+            run.kill()
         run.wait(60)
         wait_for(lambda: all(map(is_gone, workers)))  # noqa: B023
     hold.unlink()
@@ -138,6 +140,7 @@ def test_a_worker_that_is_killed_from_outside_costs_no_game(start, hold, tmp_pat
 
 
 def test_a_disk_that_fills_stops_the_run_cleanly_and_it_goes_on_later(start, tmp_path):
+    resource = pytest.importorskip("resource", reason="needs POSIX's limit on a file's size")
     arena.play("ewa", "greedy")  # so that nothing is left to compile
 
     def small_disk():
