@@ -37,7 +37,7 @@ class Template:
         self.match, self.game, self._keeps_players = match, match.start(options), keeps_players
         self._traced = [link.traced for link in self.game.links.values() if link.traced]
         self.lanes = self._lanes()
-        self._traces: dict[object, Trace] = {}
+        self._traces: dict[tuple[tuple[str, bool], ...], Trace] = {}  # by the streams in use
         self._restorers: list[Callable[[], None]] = []
         fields = survey_of(self.game.loop, True).fields if self.lanes else []
         self._generators = {at: f.value for at, f in enumerate(fields) if f.kind == GENERATOR}
@@ -74,6 +74,11 @@ class Template:
     def serves_any_seed(self) -> bool:
         """Otherwise, as when a constructor draws, it serves one game of its own seed."""
         return self._streams is not None
+
+    @property
+    def meets_doubles(self) -> bool:
+        """Whether it has been dealt losses that way, and not as bytes."""
+        return any(("dealt", True) in streams for streams in self._traces)
 
     def members(self, trace: Trace, seeds: np.ndarray) -> list[Member]:
         if not self._streams:

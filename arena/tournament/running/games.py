@@ -26,7 +26,7 @@ from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.recording import JobArrays, Recording
 from arena.tournament.running.redealing import LARGEST_KEPT, Redealer
-from arena.tournament.running.seating import Seating, stretches
+from arena.tournament.running.seating import Seating
 from arena.tournament.running.steps import Seeds, Step, Steps
 from arena.tournament.store.arrays import ArrayWriter
 from arena.tournament.store.records import Cell, StoredGames, as_bytes
@@ -64,7 +64,7 @@ class Games(Job[StoredGames]):
     def run(self, players: LoadedRoster) -> Iterator[list[StoredGames]]:
         with contextlib.closing(ArrayWriter(self.root / uuid.uuid4().hex[:16])) as writer:
             playing = _Playing(self, players, writer)
-            for places in stretches(playing.steps, self.needs_history):
+            for places in playing.seating.stretches(playing.steps):
                 yield from playing.outcomes(places)
 
 

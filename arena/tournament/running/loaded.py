@@ -16,6 +16,7 @@ from arena.game.comparators import CheckedComparator
 from arena.game.match import Match
 from arena.game.roles import ENGINE, ROLES
 from arena.game.setting import Setting
+from arena.game.template import Template
 from arena.players.player import Player
 from arena.players.read_watcher import ReadWatcher
 from arena.players.sources import note_named_files
@@ -58,6 +59,7 @@ class LoadedRoster:
         self.parent, self.options, self._packed = parent, parent.options, packed
         self._loaded: dict[tuple[Label, ...], dict[Label, Player]] = {}
         self._pairings: dict[tuple[str, str], Pairing] = {}
+        self.templates: dict[str, Template] = {}  # by cell: the last job's, for the next to use
         self.metric_names = list(packed.metrics)
         self._metrics: dict[str, Metric] = {}
         self.watcher = ReadWatcher(lambda found: parent.send("read", found))

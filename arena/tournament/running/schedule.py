@@ -84,10 +84,15 @@ def _is_native(cell: Cell, roster: Roster) -> bool:
     return is_compiled(learner.cls) and (deals or is_compiled(adversary.cls))
 
 
+def batched_seconds(experts: int, rounds: int) -> float:
+    """A game of the quickest players, in a batch."""
+    return 3e-6 + 1e-9 * experts * rounds
+
+
 def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
     """A rough guess at one game's cost, good only for cutting work into pieces."""
     if is_batched:
-        return 4e-6 + cell.rounds * 1e-9 * cell.experts
+        return batched_seconds(cell.experts, cell.rounds)
     a_round = 3e-9 * cell.experts + (4e-8 if _is_native(cell, roster) else 1e-5)
     if cell.is_tailored:
         a_round *= _GAMES_IN_A_SEARCH

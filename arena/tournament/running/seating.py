@@ -1,6 +1,5 @@
 """Chooses which of a job's games are played at one time, and gives each its seat in a batch."""
 
-import itertools
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,21 +14,10 @@ from arena.tournament.running.steps import Seeds, Steps
 from arena.tournament.store.records import Cell
 from arena.workers.status import Slot
 
-_MOST_NUMBERS = 2**22  # that are dealt, or kept as histories, at one time
+_MOST_DEALT = 2**23  # bytes at one time
+_MOST_KEPT = 2**25  # bytes of histories
 _MOST_GAMES = 2**11
 _ROUNDS_TO_REPAY_A_TEMPLATE = 2**14
-
-
-def stretches(steps: Steps, keeps_histories: bool) -> Iterator[slice]:
-    """Cut a job's steps, between seeds, into those of each batch."""
-    cell, ends = steps.cells[0], steps.seed_ends()
-    learners = int(np.diff(ends, prepend=0)[-1])
-    numbers = min(cell.rounds, block_length(cell.experts)) * cell.experts
-    numbers += keeps_histories * learners * cell.rounds * cell.numbers_a_round
-    lanes = LANES if cell.experts <= MOST_EXPERTS_IN_LANES else 1
-    seeds = lanes * max(1, min(_MOST_NUMBERS // numbers, _MOST_GAMES // learners) // lanes)
-    cuts = [0, *ends[seeds - 1 : -1 : seeds].tolist(), len(steps)]
-    return itertools.starmap(slice, itertools.pairwise(cuts))
 
 
 class Seating:
@@ -41,7 +29,23 @@ class Seating:
         self.cells, self._players = cells, players
         self._full, self._needs_history = full, needs_history
         self._status = players.parent.status.data
-        self._templates: dict[str, Template] = {}  # by cell
+        self._templates = {key: one for key, one in players.templates.items() if key in cells}
+        players.templates = self._templates
+
+    def stretches(self, steps: Steps) -> Iterator[slice]:
+        """Cut a job's steps, between seeds, into those of each batch."""
+        cell, ends = steps.cells[0], np.append(0, steps.seed_ends())
+        learners = int(ends[-1] - ends[-2])
+        losses = min(cell.rounds, block_length(cell.experts)) * cell.experts
+        most = _MOST_GAMES // learners
+        if self._needs_history or any(own.judges_all for own in steps.cells):
+            most = min(most, _MOST_KEPT // (8 * learners * cell.rounds * cell.numbers_a_round))
+        lanes, done = LANES if cell.experts <= MOST_EXPERTS_IN_LANES else 1, 0
+        while done < len(ends) - 1:
+            are_doubles = any(template.meets_doubles for template in self._templates.values())
+            seeds = min(most, _MOST_DEALT // (losses * (8 if are_doubles else 1)))
+            start, done = done, min(done + lanes * max(1, seeds // lanes), len(ends) - 1)
+            yield slice(int(ends[start]), int(ends[done]))
 
     def show_move(self, role: int, rounds: int = 0) -> None:
         status = self._status
