@@ -31,7 +31,7 @@ class Variants:
 
     def __init__(self, program: Program, surveyed: Survey) -> None:
         self._program = program
-        self._kinds = [(f.kind, getattr(f.value, "itemsize", 0) == 1) for f in surveyed.fields]
+        self._kinds = [field.kind for field in surveyed.fields]
         self.listing = Listing(program, self._kinds, 1)
         self._streams = {f.name: at for at, f in enumerate(surveyed.fields) if f.kind == STREAM}
         self._in_lanes: dict[Hashable, Code] = {}

@@ -91,7 +91,7 @@ class Rules:
 
     def check_weights(self) -> None:
         mass, lightest = _sum_and_least(self.weights)
-        if not (abs(mass - 1) <= TOLERANCE) & (lightest >= 0):
+        if not abs(mass - 1) <= TOLERANCE or lightest < 0:
             raise BrokenRule("weights")
 
     def update(self) -> None:

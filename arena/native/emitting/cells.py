@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from arena.native.emitting.lanes import BIT, BYTE, DOUBLE, INTEGER, Builder, Lanes, Value, Values
+from arena.native.emitting.lanes import BIT, BYTE, INTEGER, Builder, Lanes, Value, Values
 
 
 class Cells(NamedTuple):
@@ -87,8 +87,6 @@ class Cells(NamedTuple):
     def _as_held(self, vector: Value) -> Value:
         if self.held == BIT:
             return self.builder.icmp_unsigned("!=", vector, ir.Constant(vector.type, None))
-        if (self.stored, self.held) == (BYTE, DOUBLE):
-            return self.builder.uitofp(vector, ir.VectorType(DOUBLE, vector.type.count))
         return vector
 
     def _as_stored(self, vector: Value) -> Value:

@@ -74,6 +74,14 @@ def count_up(
     return results
 
 
+def either(builder: Builder, *choices: tuple[Value, Value]) -> Value:
+    """The value that goes with the block from which the code has come."""
+    result = builder.phi(choices[0][0].type)
+    for value, block in choices:
+        result.add_incoming(value, block)
+    return result
+
+
 def keep_apart(builder: Builder) -> None:
     """Stop LLVM from moving this rare block's work into the path that leads to it."""
     builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
@@ -120,6 +128,8 @@ class Lanes:
     def floats(self, value: Value) -> Value:
         if value.type.element == BIT:
             return self.builder.select(value, self.constant(1.0), self.constant(0.0))
+        if value.type.element == BYTE:
+            return self.builder.uitofp(value, self.type)
         return value if value.type == self.type else self.builder.sitofp(value, self.type)
 
     def call(self, name: str, *values: Value) -> Value:
@@ -130,6 +140,8 @@ class Lanes:
         return self.builder.select(self.compare(comparison, challenger, holder), challenger, holder)
 
     def compare(self, comparison: str, one: Value, other: Value) -> Value:
+        if one.type.element == BYTE:
+            return self.builder.icmp_unsigned(_COMPARE[comparison], one, other)
         if one.type.element != DOUBLE:
             return self.builder.icmp_signed(_COMPARE.get(comparison, "!="), one, other)
         if comparison == "not_equal":
@@ -141,7 +153,7 @@ class Lanes:
         if operation == "where":
             return builder.select(*values)
         if operation == "rarely":
-            return self._rarely(*values)
+            return self._rarely(x, lambda: values[1:2], values[2:])[0]
         if operation in _COMPARE or operation == "not_equal":
             return self.compare(operation, *values)
         if x.type.element != DOUBLE:
@@ -156,16 +168,45 @@ class Lanes:
             return self.log(x)
         return self.call("fabs" if operation == "absolute" else operation, *values)
 
-    def _rarely(self, condition: Value, if_true: Value, if_false: Value) -> Value:
+    def _rarely(
+        self, condition: Value, if_true: Callable[[], Values], if_false: Values
+    ) -> list[Value]:
         """A `where` by a branch, so that what follows need not wait for the condition."""
         builder, before = self.builder, self.builder.block
         with builder.if_then(self.any(condition), likely=False):
             keep_apart(builder)
-            chosen, rare = builder.select(condition, if_true, if_false), builder.block
-        result = builder.phi(if_false.type)
-        result.add_incoming(if_false, before)
-        result.add_incoming(chosen, rare)
-        return result
+            sides = zip(if_true(), if_false, strict=True)
+            chosen, rare = [builder.select(condition, *pair) for pair in sides], builder.block
+        pairs = zip(if_false, chosen, strict=True)
+        return [either(builder, (usual, before), (other, rare)) for usual, other in pairs]
+
+    def guessed(self, index: Value, count: int) -> Value:
+        """The same index, by a jump that the processor predicts, so that nothing waits for it."""
+        builder, after = self.builder, self.builder.append_basic_block()
+        cases = [builder.append_basic_block() for _ in range(count)]
+        jump = builder.switch(builder.fptosi(*self.each(index), INTEGER), cases[0])
+        for at, case in enumerate(cases):
+            jump.add_case(at, case)
+            builder.position_at_end(case)
+            keep_apart(builder)
+            builder.branch(after)
+        builder.position_at_end(after)
+        return either(builder, *((self.constant(float(at)), case) for at, case in enumerate(cases)))
+
+    def shares(self, parts: Values, total: Value, reciprocal: Value, is_odd: Value) -> list[Value]:
+        """Each part over the total, which none exceeds, at a third of the cost of dividing.
+
+        A product with the reciprocal, corrected by its remainder, is rounded as the quotient is,
+        unless the part is below 1e-280. That needs FMA, and a total that is not oddly far from 1.
+        """
+        builder, quick = self.builder, []
+        if "+fma" not in host()[1].split(","):
+            return [builder.fdiv(part, total) for part in parts]
+        for part in parts:
+            near = builder.fmul(part, reciprocal)
+            rest = self.call("fma", builder.fneg(near), total, part)
+            quick.append(self.call("fma", rest, reciprocal, near))
+        return self._rarely(is_odd, lambda: [builder.fdiv(part, total) for part in parts], quick)
 
     def merge(self, reduction: str, held: Value, new: Value) -> Value:
         if operation := {"sum": "add", "product": "multiply", "any": "or"}.get(reduction):
@@ -189,15 +230,12 @@ class Lanes:
         x = self.prefer(
             "less", constant(most * unit), self.prefer("greater", constant(least * unit), x)
         )
-        rounded = builder.fadd(
-            builder.fmul(x, constant(1 / unit)) if of_e else x, constant(_ROUNDER)
-        )
+        rounded = self.call("fmuladd", x, constant(1 / unit), constant(_ROUNDER))
         k = builder.fsub(rounded, constant(_ROUNDER))
-        if of_e:
-            for part in _LN2:
-                x = self.call("fmuladd", k, constant(-part), x)
-        rest = builder.fmul(x, constant(1 / unit)) if of_e else builder.fsub(x, k)
-        mantissa, exponent = self.polynomial(rest, _EXP2), builder.bitcast(rounded, self.integers)
+        for part in _LN2 if of_e else [1.0]:
+            x = self.call("fmuladd", k, constant(-part), x)
+        mantissa = self.polynomial(x, [term / unit**power for power, term in enumerate(_EXP2)])
+        exponent = builder.bitcast(rounded, self.integers)
         if is_quick:
             return builder.fmul(mantissa, self._two_to(exponent))
         if self.width == 8 and "+avx512f" in host()[1].split(","):  # the same in one instruction

@@ -17,6 +17,7 @@ from arena.native.tracing.graph import (
     FLOAT,
     INT,
     REDUCTIONS,
+    SMALL_INT,
     Node,
     Repeat,
     inputs_first,
@@ -48,12 +49,12 @@ class Summary(NamedTuple, Generic[Stream]):
 
 
 class Listing:
-    """`kinds` has each field's kind, and whether its elements are single bytes."""
+    """`kinds` has each field's kind."""
 
     def __init__(
         self,
         program: Program,
-        kinds: list[tuple[str, bool]],
+        kinds: list[str],
         games: int,
         summary: Summary[int] | None = None,
     ) -> None:
@@ -64,10 +65,8 @@ class Listing:
         self.loads: dict[int, Node] = {}  # one of each number's or array's, by place
         self.stored: set[int] = set()
         self.constants: dict[Node, int] = {}  # the byte at which each lies
-        self.kinds = [kind for kind, _ in kinds]
-        self.bytes = {at for at, (_, is_bytes) in enumerate(kinds) if is_bytes}
-        # The streams of bytes of which nothing is read or written but the row of each turn.
-        self.tiled = {at for at in self.bytes if self.kinds[at] == STREAM and games > 1}
+        self.kinds = kinds
+        self._read_anywhere: set[int] = set()  # the places of which more is read than a turn's row
         self._numbers: dict[Node, int] = {}
         self._lines: list[object] = [games, program.takes_turn]
         self._data = bytearray()
@@ -85,7 +84,8 @@ class Listing:
                 failures = list(map(self._name, block.failures))
                 call = block.call and self._entry(block.call)
                 self._lines.append((name, stores, failures, self._name(block.last_draw), call))
-        self.tiled -= self.stored
+        are_bytes = (at for at, load in self.loads.items() if load.dtype == SMALL_INT)
+        self.tiled = [at for at in are_bytes if games > 1 and at not in self._read_anywhere]
         self.small_fields = self._small_fields()
         self._lines.append(summary and list(map(self._entry, summary)))
         self._lines.append([(self._entry(at), size) for at, size in self.small_fields.items()])
@@ -109,12 +109,12 @@ class Listing:
     def _name(self, node: Node | None) -> int | None:
         return None if node is None else self._numbers[node]
 
-    def _entry(self, key: int | tuple[int, str]) -> tuple[int, str, bool]:
+    def _entry(self, key: int | tuple[int, str]) -> tuple[int, str]:
         kind = self.kinds[key] if isinstance(key, int) else LINK
         if key not in self.entries:
             self.entries[key] = self.length
             self.length += {LINK: 2, STREAM: self.games, GENERATOR: self.games}.get(kind, 1)
-        return self.entries[key], kind, key in self.bytes
+        return self.entries[key], kind
 
     def _list(self, roots: Iterable[Node]) -> None:
         for node in inputs_first(roots, self._numbers):
@@ -133,7 +133,7 @@ class Listing:
                 self._list(parts)
                 detail = list(map(self._name, parts))
             if not is_row_of_turn(node):
-                self.tiled -= {x.detail[0] for x in node.inputs if x.operation == "load"}
+                self._read_anywhere |= {x.detail[0] for x in node.inputs if x.operation == "load"}
             sources = [self._numbers[source] for source in node.inputs]
             # These have a shape that does not show how long their source is.
             lengths = node.inputs[0].shape if operation in REDUCTIONS else ()

@@ -9,11 +9,11 @@ from arena.native.emitting.cells import Cells
 from arena.native.emitting.lanes import BIT, BYTE, DOUBLE, INTEGER, Builder, Value, call_c
 from arena.native.emitting.listing import Listing
 from arena.native.survey import STREAM
-from arena.native.tracing.graph import BOOL, FLOAT, INT, Node, size_of
+from arena.native.tracing.graph import BOOL, FLOAT, INT, SMALL_INT, Node, size_of
 from arena.native.vectors import CACHE_LINE
 
-_HELD = {FLOAT: DOUBLE, INT: INTEGER, BOOL: BIT}
-_STORED = _HELD | {BOOL: BYTE}
+HELD = {FLOAT: DOUBLE, INT: INTEGER, BOOL: BIT, SMALL_INT: BYTE}
+_STORED = HELD | {BOOL: BYTE}
 
 
 class Memory:
@@ -33,12 +33,6 @@ class Memory:
     def word(self, index: int) -> Value:
         return self._words[index]
 
-    def variable(self, kind: Value) -> Value:
-        """LLVM keeps it in registers, unless it is indexed by what only the game knows."""
-        with self.builder.goto_block(self.builder.function.entry_basic_block):
-            self.builder.position_at_start(self.builder.block)
-            return self.builder.alloca(kind)
-
     def scratch(self, size: int) -> Value:
         start = self.scratch_size
         self.scratch_size += size + -size % CACHE_LINE
@@ -55,7 +49,7 @@ class Memory:
             return self._cells(node, [self._pointer(table.CONSTANTS, listing.constants[node])])
         place = node.detail[0]
         pointers = [self.stand_ins[place]] if place in self.stand_ins else self.starts_of(place)
-        return self._cells(node, pointers, BYTE if place in listing.bytes else None)
+        return self._cells(node, pointers)
 
     def starts_of(self, place: int) -> list[Value]:
         """A stream has a table for each game, while any other field holds all of them."""
@@ -79,15 +73,19 @@ class Memory:
         arguments = target, source, INTEGER(size), BIT(0)
         call_c(self.builder, "llvm.memcpy.p0.p0.i64", ir.VoidType(), *arguments)
 
+    # Pointers are made at the function's start, so that they hold on every way through it.
+
     def _bytes(self, size: int) -> Value:
-        room = self.variable(ir.ArrayType(DOUBLE, size // 8))
-        room.align = CACHE_LINE
-        return self.builder.bitcast(room, BYTE.as_pointer())
+        """LLVM keeps them in registers, unless they are indexed by what only the game knows."""
+        with self.builder.goto_entry_block():
+            room = self.builder.alloca(ir.ArrayType(DOUBLE, size // 8))
+            room.align = CACHE_LINE
+            return self.builder.bitcast(room, BYTE.as_pointer())
 
     def _pointer(self, entry: int, offset: int = 0) -> Value:
-        start = self.builder.inttoptr(self._words[entry], BYTE.as_pointer())
-        return self.builder.gep(start, [INTEGER(offset)])
+        with self.builder.goto_entry_block():
+            start = self.builder.inttoptr(self._words[entry], BYTE.as_pointer())
+            return self.builder.gep(start, [INTEGER(offset)])
 
-    def _cells(self, node: Node, pointers: Sequence[Value], stored: Value = None) -> Cells:
-        kind = stored or _STORED[node.dtype]
-        return Cells(self.builder, self.games, pointers, kind, _HELD[node.dtype])
+    def _cells(self, node: Node, pointers: Sequence[Value]) -> Cells:
+        return Cells(self.builder, self.games, pointers, _STORED[node.dtype], HELD[node.dtype])

@@ -1,14 +1,26 @@
 """Writes each method of a program as `intp arena_NAME(intp *table)`, which gives 0 if it fails."""
 
+import contextlib
 import functools
 import itertools
+import operator
 from collections.abc import Iterator, Sequence
 
 from llvmlite import binding as llvm
 from llvmlite import ir
 
 from arena.native.emitting import listing as table
-from arena.native.emitting.lanes import INTEGER, Builder, Lanes, Value, Values, call_at, count_up
+from arena.native.emitting.guards import Guard, guards_of
+from arena.native.emitting.lanes import (
+    INTEGER,
+    Builder,
+    Lanes,
+    Value,
+    Values,
+    call_at,
+    count_up,
+    either,
+)
 from arena.native.emitting.listing import Listing, is_literal
 from arena.native.emitting.memory import Memory
 from arena.native.emitting.schedule import Schedule, Sweep
@@ -85,7 +97,11 @@ class _Method:
         def turn(index: Value) -> dict[int, Value]:
             turns = (node for node in nodes if node.operation == "turn")
             self._numbers.update(dict.fromkeys(turns, self._lanes.spread(index)))
-            return {at: number for block in blocks for at, number in self._block(block).items()}
+            summarised = {}
+            for block in blocks:
+                with self._sweeper.forgetting():
+                    summarised |= self._block(block)
+            return summarised
 
         if self._listing.program.takes_turn:
             self._memory.copy_small_fields()
@@ -99,7 +115,6 @@ class _Method:
         """Return the numbers for the streams that are summarised, in place of storing them."""
         builder, memory = self._builder, self._memory
         summarised = self._listing.summary or ()
-        self._sweeper.forget_arrays()
         self._run(block.roots, [store for store in block.stores if store.place not in summarised])
         conditions = [self._numbers[condition] for condition in block.failures]
         if conditions:
@@ -126,11 +141,36 @@ class _Method:
         self._builder.ret(INTEGER(status))
 
     def _run(self, roots: Sequence[Node], stores: Sequence[Store]) -> None:
-        for step in Schedule(roots, stores, {*self._numbers, *self._sweeper.homes}).steps:
-            if isinstance(step, Sweep):
-                self._sweeper.sweep(step)
-            else:
-                self._step(step)
+        known = {*self._numbers, *self._sweeper.homes}
+        steps = Schedule(roots, stores, known, guards_of(roots, known, self._games)).steps
+        for guard, alike in itertools.groupby(steps, operator.itemgetter(0)):
+            with self._skipping(guard) if guard else contextlib.nullcontext():
+                for _, step in alike:
+                    if isinstance(step, Sweep):
+                        self._sweeper.sweep(step)
+                    else:
+                        self._step(step)
+
+    @contextlib.contextmanager
+    def _skipping(self, guard: Guard) -> Iterator[None]:
+        """Go round what is written within unless some game needs it. Its numbers are then zeros."""
+        builder, numbers = self._builder, self._numbers
+        holding = (
+            numbers[node] if answer else builder.not_(numbers[node]) for node, answer in guard
+        )
+        is_needed = self._lanes.any(functools.reduce(builder.and_, holding))
+        before, known = builder.block, len(numbers)
+        with builder.if_then(is_needed):
+            yield
+            within = builder.block
+
+        def or_zero(value: Value) -> Value:
+            if isinstance(value, list):  # the results of a loop
+                return list(map(or_zero, value))
+            return either(builder, (value, within), (ir.Constant(value.type, None), before))
+
+        for node in list(numbers)[known:]:
+            numbers[node] = or_zero(numbers[node])
 
     def _step(self, node: Node) -> None:
         if node.operation in STEPS:

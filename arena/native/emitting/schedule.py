@@ -1,14 +1,16 @@
 """Orders a block's operations into a few sweeps over its arrays.
 
 A sweep computes each element that it needs from scratch, unless an earlier sweep has. A new stage
-of sweeps begins only where a value needs a whole array first, as a share of a sum does.
+of sweeps begins only where a value needs a whole array first, as a share of a sum does, or
+needs an array that has another guard.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
 
+from arena.native.emitting.guards import ALWAYS, Guard
 from arena.native.tracing.graph import (
     READS,
     REDUCTIONS,
@@ -26,6 +28,7 @@ class Sweep:
     """Its stores come after its reads, element by element."""
 
     shape: Shape
+    guard: Guard
     reductions: list[Node] = attrs.Factory(list)
     kept: list[Node] = attrs.Factory(list)  # those that have to lie in memory afterwards
     stores: list[Store] = attrs.Factory(list)
@@ -38,45 +41,58 @@ class Sweep:
 
 
 class Schedule:
-    """`steps` are sweeps, and nodes to compute between them. The `known` ones are at hand."""
+    """`steps` are sweeps, and nodes to compute between them, each with its guard.
+
+    The `known` nodes are at hand.
+    """
 
     def __init__(
-        self, roots: Sequence[Node], stores: Sequence[Store], known: Collection[Node]
+        self,
+        roots: Sequence[Node],
+        stores: Sequence[Store],
+        known: Collection[Node],
+        guards: Mapping[Node, Guard],
     ) -> None:
         self._known, self._stored = known, {store.place for store in stores}
         self._ready: dict[Node, int] = defaultdict(int)  # the first stage that can use each
         self._between: dict[int, list[Node]] = defaultdict(list)
-        self._sweeps: dict[tuple[int, Shape], Sweep] = {}
+        self._sweeps: dict[tuple[int, Shape, Guard], Sweep] = {}
+        self._guards = guards
         self._unchanged_until: dict[int, int] = defaultdict(int)  # by place: its first free stage
         for node in inputs_first(roots, known):
             self._place(node)
         self._place_stores(stores)
         self._note_reuse()
-        self.steps: list[Node | Sweep] = []
-        for stage in sorted({*self._between, *(stage for stage, _ in self._sweeps)}):
-            self.steps += self._between[stage]
-            self.steps += [sweep for at, sweep in self._in_order() if at == stage]
+        self.steps: list[tuple[Guard, Node | Sweep]] = []
+        for stage in sorted({*self._between, *(key[0] for key in self._sweeps)}):
+            self.steps += [(self._guards[node], node) for node in self._between[stage]]
+            self.steps += [(sweep.guard, sweep) for at, sweep in self._in_order() if at == stage]
 
     def _in_order(self) -> list[tuple[int, Sweep]]:
-        """Within a stage, single numbers are stored last, since a row's value may read them."""
-        keys = sorted(self._sweeps, key=lambda key: (key[0], -len(key[1]), key[1]))
+        """Within a stage, those that may store come last, and single numbers last of all.
+
+        That is because the others, and a row's value, may read what is stored over.
+        """
+        keys = sorted(self._sweeps, key=lambda key: (key[0], not key[2], -len(key[1]), key[1]))
         return [(key[0], self._sweeps[key]) for key in keys]
 
-    def _sweep(self, stage: int, shape: Shape) -> Sweep:
-        return self._sweeps.setdefault((stage, shape), Sweep(shape))
+    def _sweep(self, stage: int, shape: Shape, guard: Guard = ALWAYS) -> Sweep:
+        return self._sweeps.setdefault((stage, shape, guard), Sweep(shape, guard))
 
     def _is_in_memory(self, node: Node) -> bool:
         return node.operation in ("load", "table", *STEPS, *REDUCTIONS) or node in self._known
 
     def _keep(self, node: Node, stage: int) -> None:
-        if node not in (kept := self._sweep(stage, node.shape).kept):
+        if node not in (kept := self._sweep(stage, node.shape, self._guards[node]).kept):
             kept.append(node)
 
     def _place(self, node: Node) -> None:
-        operation = node.operation
+        operation, guard = node.operation, self._guards[node]
         wholes = node.inputs if operation in STEPS else node.inputs[: operation in READS]
-        stage = max((self._ready[source] for source in node.inputs), default=0)
-        for source in wholes:
+        apart = [x for x in node.inputs if self._guards[x] != guard and not _is_free(x)]
+        awaited = *node.inputs, *(condition for condition, _ in guard)
+        stage = max((self._ready[source] for source in awaited), default=0)
+        for source in (*wholes, *apart):
             if source.shape and not self._is_in_memory(source):
                 self._keep(source, self._ready[source])
                 stage = max(stage, self._ready[source] + 1)
@@ -84,7 +100,7 @@ class Schedule:
             x.detail[0] for x in wholes if x.operation == "load" and x.detail[0] in self._stored
         ]
         if operation in REDUCTIONS:
-            self._sweep(stage, node.inputs[0].shape).reductions.append(node)
+            self._sweep(stage, node.inputs[0].shape, guard).reductions.append(node)
             stage += 1
         elif operation in STEPS or not node.shape:
             self._between[stage].append(node)

@@ -5,6 +5,7 @@ the lanes hold the experts of one game or one expert of several games.
 """
 
 import contextlib
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -24,15 +25,16 @@ from arena.native.emitting.lanes import (
     call_c,
     count_up,
 )
-from arena.native.emitting.memory import Memory
+from arena.native.emitting.memory import HELD, Memory
 from arena.native.emitting.schedule import Sweep
-from arena.native.tracing.graph import BOOL, FLOAT, INT, READS, Node, size_of
+from arena.native.tracing.graph import BOOL, FLOAT, INT, READS, SMALL_INT, Node, size_of
 
 Totals = list[list[Value]]  # for each reduction, its partial results as a group of elements
 _IDENTITIES: dict[str, dict[str, float]] = {
     FLOAT: {"sum": -0.0, "product": 1.0, "highest": -math.inf, "lowest": math.inf},
     INT: {"sum": 0, "product": 1, "highest": -(2**63), "lowest": 2**63 - 1},
     BOOL: {"any": False},
+    SMALL_INT: {"highest": 0, "lowest": 255},
 }
 
 
@@ -55,10 +57,6 @@ class Sweeper:
         self._short: dict[tuple[int, int], dict[Node, list[Value]]] = defaultdict(dict)
         self._longest_unrolled = 31 if self.games == 1 else 15
 
-    def forget_arrays(self) -> None:
-        self.homes.clear()
-        self._short.clear()
-
     @contextlib.contextmanager
     def forgetting(self) -> Iterator[None]:
         """What is computed within is not at hand afterwards."""
@@ -76,8 +74,9 @@ class Sweeper:
         (self.numbers[node],) = self._compute(node, Group(None, INTEGER(0), 1, {}))
 
     def sweep(self, sweep: Sweep) -> None:
-        shape = sweep.shape
+        shape, self._before_sweep = sweep.shape, self.builder.block
         is_short = len(shape) < 2 and math.prod(shape) <= self._longest_unrolled
+        is_short &= not sweep.guard  # what a branch may skip must be left in memory
         stored = {s.value: self.cells_of(s.old) for s in sweep.stores if s.row is None}
         wanted = [*sweep.kept, *([] if is_short else sweep.reused)]
         kept = {node: self.room_for(node) for node in wanted if node not in stored}
@@ -101,7 +100,7 @@ class Sweeper:
                 so_far = results[node].load(group.start, group.size)
                 results[node].store(group.start, self._merge(node, so_far, values[node.inputs[0]]))
             pairs = zip(rows, totals, strict=True)
-            return [self._merge(node, held, values[node.inputs[0]]) for node, held in pairs]
+            return [self._add_group(node, held, values[node.inputs[0]]) for node, held in pairs]
 
         def along(row: Value, _: Values = ()) -> Values:
             length = shape[-1] if shape else 1
@@ -139,11 +138,12 @@ class Sweeper:
         totals: Totals = [[] for _ in reductions]
         done = 0
         if length > self._longest_unrolled:
-            totals = [self._identity(node, WIDEST) for node in reductions]
-            size = len(totals[0]) if totals else 1
+            totals = [self._add_group(x, [], self._identity(x, WIDEST)) for x in reductions]
+            sizes = list(map(len, totals))
 
             def split(flat: Values) -> Totals:
-                return [list(flat[at : at + size]) for at in range(0, len(flat), size)]
+                vectors = iter(flat)
+                return [list(itertools.islice(vectors, size)) for size in sizes]
 
             def turn(index: Value, flat: Values) -> Values:
                 group = Group(row, self.builder.mul(index, INTEGER(WIDEST)), WIDEST, {})
@@ -169,7 +169,8 @@ class Sweeper:
 
     def _identity(self, reduction: Node, count: int) -> list[Value]:
         lanes, vectors = self._lanes(count)
-        return [lanes.constant(_IDENTITIES[reduction.dtype][reduction.operation])] * vectors
+        kind = ir.VectorType(HELD[reduction.dtype], lanes.width)
+        return [kind(_IDENTITIES[reduction.dtype][reduction.operation])] * vectors
 
     def _merge(self, reduction: Node, held: Values, new: Values) -> list[Value]:
         if not held:
@@ -177,9 +178,15 @@ class Sweeper:
         lanes = Lanes(self.builder, new[0].type.count)
         return [lanes.merge(reduction.operation, *pair) for pair in zip(held, new, strict=True)]
 
+    def _add_group(self, reduction: Node, held: Values, new: Values) -> list[Value]:
+        """Only floats have to be taken in one order. Others are merged first, to save registers."""
+        while reduction.dtype != FLOAT and len(new) > 1:
+            new = self._halved(reduction, new)
+        return self._merge(reduction, held, new)
+
     def _halved(self, reduction: Node, total: Values) -> list[Value]:
-        if not total:
-            return []
+        if not total or (self.games > 1 and len(total) == 1):
+            return list(total)
         if self.games > 1:
             return self._merge(reduction, total[: len(total) // 2], total[len(total) // 2 :])
         half, lanes = total[0].type.count // 2, Lanes(self.builder, 1)
@@ -222,9 +229,10 @@ class Sweeper:
             return self.home_of(node).load(self._position(node.shape, group), group.size)
         lanes, vectors = self._lanes(group.size)
         number = self.numbers[node]
-        return [
-            number if number.type.count == lanes.width else lanes.spread(*lanes.each(number))
-        ] * vectors
+        if number.type.count == lanes.width:
+            return [number] * vectors
+        with self.builder.goto_block(self._before_sweep):  # LLVM would leave some in the loop
+            return [lanes.spread(*lanes.each(number))]
 
     def _compute(self, node: Node, group: Group) -> list[Value]:
         builder, operation = self.builder, node.operation
@@ -254,6 +262,8 @@ class Sweeper:
             each = (builder.add(group.start, INTEGER(at)) for at in range(vectors))
             return [lanes.spread(builder.sitofp(index, DOUBLE)) for index in each]
         inputs = [self._value(source, group) for source in node.inputs]
+        if operation == "share":
+            return lanes.shares(inputs[0], *(number[0] for number in inputs[1:]))
         return [_apply(lanes, node, values) for values in zip(*inputs, strict=True)]
 
 
@@ -261,6 +271,8 @@ def _apply(lanes: Lanes, node: Node, values: Values) -> Value:
     builder, operation, x = lanes.builder, node.operation, values[0]
     if operation == "same":
         return x
+    if operation == "guessed":
+        return lanes.guessed(x, node.detail) if lanes.width == 1 else x
     if operation in ("convert", "exact_int"):
         return lanes.floats(x) if node.dtype == FLOAT else builder.fptosi(x, lanes.integers)
     if operation in ("exp", "exp2"):

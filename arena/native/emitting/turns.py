@@ -12,14 +12,15 @@ from arena.native.emitting.memory import Memory
 from arena.native.tracing.graph import size_of
 
 Turn = Callable[[Value], dict[int, Value]]  # gives the number for each stream that is summarised
-_TILE = 32  # turns whose bytes are interleaved at one time
+_TILE = 16  # turns whose bytes are interleaved at one time
 _CHUNK = 16  # bytes of each game that are interleaved by one set of shuffles
 
 
 def take_turns(memory: Memory, turn: Turn) -> None:
     listing = memory.listing
-    tiled = [at for at in listing.loads if at in listing.tiled]
-    tiles = {at: memory.scratch(_TILE * listing.games * _row_size(memory, at)) for at in tiled}
+    tiles = {
+        at: memory.scratch(_TILE * listing.games * _row_size(memory, at)) for at in listing.tiled
+    }
 
     def tiled_turn(index: Value) -> dict[int, Value]:
         for place, tile in tiles.items():

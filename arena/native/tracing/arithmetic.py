@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from arena.native.tracing.graph import BOOL, COMPARISONS, FLOAT, INT, Node
+from arena.native.tracing.graph import BOOL, COMPARISONS, FLOAT, INT, SMALL_INT, Node, is_converted
 from arena.native.tracing.recording import graph, recording, refuse
 
 TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -16,6 +16,8 @@ _IN_C = {
 }
 _LOGIC = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor", "invert": "not"}
 _ROUNDING = ("floor", "ceil", "trunc", "rint")
+_FEWEST_SHARES = 5  # with fewer, dividing each is quicker than going by a reciprocal
+_MOST_GUESSED = 16
 _MULTIPLIED_OUT = 4  # the largest whole exponent, since each product rounds
 
 
@@ -40,6 +42,10 @@ def apply(name: str, *operands: Node | float) -> Node:
     inputs = [x if isinstance(x, Node) else g.constant(x) for x in operands]
     if name in _FORMULAS:
         return _FORMULAS[name](*inputs)
+    if name == "less" and _is_never_below(*inputs):
+        return g.broadcast(g.false, inputs[0].shape)
+    if name == "divide" and _is_share(*inputs):
+        return _shares(*inputs)
     if name in COMPARISONS:
         are_floats = all(x.dtype != INT or _is_exact(x) for x in inputs)
         return g.apply(name, *(map(floats, inputs) if are_floats else common(*inputs)))
@@ -61,6 +67,20 @@ def apply(name: str, *operands: Node | float) -> Node:
     if name in _ROUNDING and name != "rint" and inputs[0].dtype == INT:
         return inputs[0]
     return g.apply(name, *(map(floats, inputs) if name == "rint" else inputs))
+
+
+def _is_never_below(x: Node, limit: Node) -> bool:
+    return x.has_no_minus and limit.is_constant and limit.detail <= 0
+
+
+def _is_share(parts: Node, total: Node) -> bool:
+    is_their_sum = (total.operation, total.inputs, total.shape) == ("sum", (parts,), ())
+    return is_their_sum and parts.has_no_minus and parts.shape[0] >= _FEWEST_SHARES
+
+
+def _shares(parts: Node, total: Node) -> Node:
+    is_odd = apply("bitwise_or", apply("less", total, 2.0**-64), apply("greater", total, 2.0**64))
+    return graph().apply("share", parts, total, apply("divide", 1.0, total), is_odd, dtype=FLOAT)
 
 
 def _is_exact(integer: Node) -> bool:
@@ -220,7 +240,7 @@ def extreme(reduction: str, x: Node, axis: int | None = None) -> Node:
     if x.dtype == BOOL:
         return truth(g.reduce(reduction, floats(x), axis))
     found = g.reduce(reduction, x, axis)
-    if x.dtype == INT or not recording().is_checked:
+    if x.dtype == INT or is_converted(x, BOOL, INT, SMALL_INT) or not recording().is_checked:
         return found
     return g.apply("rarely", g.reduce("any", is_nan(x), axis), g.constant(math.nan), found)
 
@@ -235,4 +255,7 @@ def first_extreme(reduction: str, x: Node) -> Node:
     else:
         is_extreme = apply("equal", x, extreme(reduction, x))
     first = g.reduce("lowest", where(is_extreme, floats(g.positions(x.shape, 0)), math.inf))
-    return g.integer(g.apply("rarely", apply("equal", first, math.inf), g.constant(0.0), first))
+    first = g.apply("rarely", apply("equal", first, math.inf), g.constant(0.0), first)
+    if x.shape[0] <= _MOST_GUESSED:
+        first = g.apply("guessed", first, detail=x.shape[0])
+    return g.integer(first)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 FLOAT, INT, BOOL = "float", "int", "bool"
+SMALL_INT = "byte"  # only of a stream, whose rows become floats as they are read
 NUMPY_TYPES: dict[str, type] = {FLOAT: np.float64, INT: np.int64, BOOL: np.bool_}
 Shape = tuple[int, ...]
 
@@ -19,22 +20,38 @@ REDUCTIONS = ("sum", "product", "highest", "lowest", "any")
 READS = ("view", "row", "take")
 # These read all their inputs from memory, and run as steps of their own.
 STEPS = ("cumsum", "draw", "repeat")
+_KEEP_SIGN = ("add", "multiply", "divide", "share", "sqrt", "where", "same", "sum", "lowest")
 
 
 class Node:
     """`detail` is whatever else decides the operation, such as a constant's value or an axis."""
 
-    __slots__ = ("detail", "dtype", "inputs", "operation", "shape")
+    __slots__ = ("detail", "dtype", "has_no_minus", "inputs", "operation", "shape")
 
     def __init__(
         self, operation: str, inputs: tuple[Node, ...], shape: Shape, dtype: str, detail: Any
     ) -> None:
         self.operation, self.inputs, self.shape = operation, inputs, shape
         self.dtype, self.detail = dtype, detail
+        self.has_no_minus = _has_no_minus(self)
 
     @property
     def is_constant(self) -> bool:
         return self.operation == "constant"
+
+
+def _has_no_minus(node: Node) -> bool:
+    """Whether every element is certain to be 0.0, a positive float or a NaN."""
+    operation, sources = node.operation, node.inputs
+    if node.dtype != FLOAT:
+        return False
+    if operation == "constant":
+        return math.copysign(1, node.detail) > 0
+    if operation == "convert":
+        return sources[0].dtype != INT
+    if operation in _KEEP_SIGN:
+        return all(source.has_no_minus for source in sources if source.dtype != BOOL)
+    return operation in ("exp", "exp2", "absolute")
 
 
 class Repeat(NamedTuple):
@@ -147,6 +164,8 @@ class Graph:
             return self.reduce(operation, self.reduce(operation, node, 1))
         axis = axis or 0
         shape = node.shape[:axis] + node.shape[axis + 1 :]
+        if operation in ("lowest", "highest") and is_converted(node, SMALL_INT):  # it is quicker
+            return self.convert(self.reduce(operation, node.inputs[0], axis), FLOAT)
         return self.add(operation, [node], shape, node.dtype, axis) if node.shape else node
 
     def broadcast(self, node: Node, shape: Shape) -> Node:
@@ -179,7 +198,8 @@ class Graph:
             return self.where(self.apply("equal", written, index), value, self.row(before, index))
         if node.operation == "same":
             return self.broadcast(node.inputs[0], node.shape[1:])
-        return self.add("row", [node, index], node.shape[1:], node.dtype)
+        row = self.add("row", [node, index], node.shape[1:], node.dtype)
+        return self.convert(row, FLOAT) if row.dtype == SMALL_INT else row
 
     def put(self, node: Node, index: Node, value: Node) -> Node:
         """The array after `node[index] = value`."""
@@ -222,6 +242,10 @@ def puts_of(node: Node) -> tuple[Node, list[Node]]:
 
 def size_of(node: Node) -> int:
     return math.prod(node.shape)
+
+
+def is_converted(node: Node, *dtypes: str) -> bool:
+    return node.operation == "convert" and node.inputs[0].dtype in dtypes
 
 
 def is_row_of_turn(node: Node) -> bool:

@@ -14,7 +14,7 @@ from arena.native.survey import Field, Survey
 from arena.native.tracing.branches import LAST_DRAW
 from arena.native.tracing.draws import Generator
 from arena.native.tracing.functions import StandIn, member_of
-from arena.native.tracing.graph import BOOL, FLOAT, INT, Node, dtype_of, puts_of
+from arena.native.tracing.graph import BOOL, FLOAT, INT, SMALL_INT, Node, dtype_of, puts_of
 from arena.native.tracing.program import Block, Store
 from arena.native.tracing.recording import Line, graph, recording, refuse
 from arena.native.tracing.values import Array, Number, Storage, lift
@@ -183,7 +183,9 @@ class Memory:
     def _array(self, slot: _Slot) -> Array:
         field, array = slot.field, slot.field.value
         is_stream = field.kind == survey.STREAM
-        dtype = FLOAT if is_stream else _STORED_AS.get(array.dtype.str)
+        dtype = _STORED_AS.get(array.dtype.str)
+        if is_stream:
+            dtype = SMALL_INT if array.itemsize == 1 else FLOAT
         if not (dtype and array.flags.c_contiguous and array.ndim in (1, 2)):
             takes = "contiguous arrays of float64, int64 or bool, with one or two axes"
             refuse(f"the field `{field.name}` holds another array than a trace takes: {takes}")
