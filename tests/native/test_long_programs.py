@@ -42,26 +42,28 @@ class Player:
         u0, z0 = self.a * 1.0, self.x
 """
 # A vector, a number, a matrix, an index, a condition and a statement. Each keeps numbers modest.
+# The last vector has a side that is costly enough to get a branch, in a batch too.
 # No row is given a bare column of its own matrix, since NumPy then reads what it has just written.
 RULES = {
     "v": """self.a; self.b; self.old; losses; u0; self.ring[1]; self.ring[self.t % 3]; self.m[{i}]
         self.m[:, {i}]; {v}[::-1]; ({v} + {v}) / 2; np.tanh({v} * {x}); {m} @ {v} / self.n
         {v} @ {m} / self.n; {m}.mean(axis=0); {m}.max(axis=1); np.where({v} > 0.37, {v}, {x})
         np.roll({v}, 1); {v}.cumsum() / self.n; np.diag({m}) * 1.0; self.rng.random(self.n)
-        ({v} if {c} else {v}); np.eye(self.n)[{i}]; {v} - {v}.mean(); np.minimum({v}, {v})""",
+        ({v} if {c} else {v}); np.eye(self.n)[{i}]; {v} - {v}.mean(); np.minimum({v}, {v})
+        (np.sin(np.log(1 + np.exp(np.cos({v})))) if {c} else {v})""",
     "x": """self.x; z0; 0.3; {v}[{i}]; {v}.mean(); {v}.min(); {m}.max(); {m}[{i}, {i}]
-        ({x} - {x}) / 2; self.rng.random(); max({x}, {x}); ({v})[1:].sum() / self.n
+        ({x} if {c} else {x}); ({x} - {x}) / 2; self.rng.random(); max({x}, {x}); ({v})[1:].sum() / self.n
         arena.find_root(lambda s: (s - self.a * z0).sum(), -1e6, 1e6)""",
     "m": """self.m; self.m; ({m}).T; np.outer(np.tanh({v}), {v}); ({m} + {v}) / 2
         ({m} - ({v})[:, None]) / 2""",
     "i": "0; -1; self.t % self.n; (losses + self.old * 1e-3).argmax(); self.rng.integers(self.n)",
-    "c": "{x} > 0.41; self.t % 2 == 0; ({v} > 0.93).any()",
+    "c": "{x} > 0.41; self.t % 2 == 0; ({v} > 0.93).any(); {c} and {c}",
     "s": """self.a += {v} / 2; self.b[:] = {v}; self.old = ({v}).copy(); u0 = {v} * 1.0; u0 -= {v}
         z0 = {x}; self.x = {x}; self.a[{i}] = {x}; self.b[{i}] += {x}; self.m[{i}] = 1 * {v}
         self.m[:, {i}] = 1 * {v}; self.m[:] = {m}; self.m -= {m} / 2; self.ring[self.t % 3] = {v}
         self.a[1:] = ({v})[:-1]; self.b[{v} > 0.53] = {x}; if {c}: self.a[{i}] = {x}
         self.a[:], self.b[:] = self.b.copy(), self.a.copy(); if {c}: self.ring[0] = {v}
-        if {c}: self.old = {v} * 1.0""",
+        if {c}: self.old = {v} * 1.0; if {c}: self.b += {v} / 2; if {c}: self.m[:] = {m}""",
 }
 CHOICES = {kind: re.split(r"\s*[;\n]\s*", rules) for kind, rules in RULES.items()}
 

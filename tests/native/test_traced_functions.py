@@ -51,6 +51,23 @@ def test_it_is_within_two_last_bits_of_numpys_and_the_same_at_any_width(name, va
     np.testing.assert_array_equal(np.concatenate(in_threes), found)
 
 
+class Sharing(Applying):
+    def run(self):
+        sizes = np.abs(self.values)
+        self.results[:] = sizes / sizes.sum()
+        self.values[0] = sizes.sum()
+
+
+@pytest.mark.parametrize("scale", [0.0, 1e-315, 1e-30, 1e-9, 1.0, 1e9, 1e300, math.inf, math.nan])
+def test_shares_of_a_sum_are_rounded_as_quotients_are(scale):
+    sizes = scale * np.exp(DICE.uniform(-30, 0, 5003))
+    sizes[::7] = 0
+    target = Sharing("", sizes)
+    assert TracedObject(target, ["run"]).caller("run")()
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(target.results, sizes / target.values[0])
+
+
 @arena.compiled
 class Constant:
     def __init__(self, experts):
