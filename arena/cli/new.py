@@ -8,13 +8,17 @@ from arena.scaffold import write_plugin
 # What to try once it passes its checks.
 _NEXT = {
     "learner": ["attack {}", "play {} greedy", "run lectures --learner {} --learner ewa"],
+    "combiner": ["play {} random-forecasts --loss square --outcome-range none"],
     "adversary": ["play ewa {}", "run lectures --adversary {} --adversary greedy"],
     "loss": ["play adahedge random-forecasts --loss {}"],
 }
 
 
 def command(
-    kind: Annotated[Literal["learner", "adversary", "loss"], Parameter(help="What to write.")],
+    kind: Annotated[
+        Literal["learner", "combiner", "adversary", "loss"],
+        Parameter(help="What to write. A combiner is a learner that sees the forecasts."),
+    ],
     name: Annotated[str, Parameter(help="Its name, such as my-learner.")],
     /,
     *,

@@ -45,6 +45,7 @@ def write_plugin(kind: str, given: str, package: bool) -> tuple[str, list[Path]]
 
 def _refuse_if_taken(kind: str, name: str, module: str, cls: str) -> None:
     advice = f"choose another, such as my-{name}"
+    kind = "learner" if kind == "combiner" else kind  # they share their names
     for entry in Registry().of_kind(kind):
         if fold(entry.name) == fold(name):
             raise BadInput(f"{entry.origin} already has the {kind} {entry.name}: {advice}")

@@ -14,7 +14,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("kind", ["learner", "adversary", "loss"])
+@pytest.mark.parametrize("kind", ["learner", "combiner", "adversary", "loss"])
 def test_a_new_plugin_passes_and_plays_with_the_commands_that_it_prints(kind, capsys):
     assert main(["new", kind, "my-idea"]) == 0
     assert len(Path("my_idea.py").read_text().splitlines()) < 40
