@@ -52,8 +52,8 @@ RULES = {
         ({v} if {c} else {v}); np.eye(self.n)[{i}]; {v} - {v}.mean(); np.minimum({v}, {v})
         (np.sin(np.log(1 + np.exp(np.cos({v})))) if {c} else {v})""",
     "x": """self.x; z0; 0.3; {v}[{i}]; {v}.mean(); {v}.min(); {m}.max(); {m}[{i}, {i}]
-        ({x} if {c} else {x}); ({x} - {x}) / 2; self.rng.random(); max({x}, {x}); ({v})[1:].sum() / self.n
-        arena.find_root(lambda s: (s - self.a * z0).sum(), -1e6, 1e6)""",
+        ({x} if {c} else {x}); ({x} - {x}) / 2; self.rng.random(); max({x}, {x})
+        ({v})[1:].sum() / self.n; arena.find_root(lambda s: (s - self.a * z0).sum(), -1e6, 1e6)""",
     "m": """self.m; self.m; ({m}).T; np.outer(np.tanh({v}), {v}); ({m} + {v}) / 2
         ({m} - ({v})[:, None]) / 2""",
     "i": "0; -1; self.t % self.n; (losses + self.old * 1e-3).argmax(); self.rng.integers(self.n)",

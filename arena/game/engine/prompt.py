@@ -18,7 +18,7 @@ from arena.native.marks import Untraceable
 from arena.native.survey import Survey
 from arena.native.traced import Numbers, TracedLoop, generators_in, snapshot
 
-ROUNDS_TO_REPAY = 50_000
+ROUNDS_TO_REPAY = 500_000  # with few experts. A round saves twice as much with 50 of them.
 SUMMARY = Summary(curve="regrets_record", total="paid_record")
 
 
@@ -39,7 +39,7 @@ class PromptLoop:
         self._streams: dict[str, object] = {}  # what the trace depends on, of each
         self._traces: dict[object, TracedLoop] = {}
         self._current: TracedLoop | None = None
-        self._rounds_left = ROUNDS_TO_REPAY
+        self._rounds_left = ROUNDS_TO_REPAY / (1 + len(loop.rules.weights) / 50)
 
     def point(self, owner: object, name: str, array: np.ndarray) -> None:
         setattr(owner, name, array)

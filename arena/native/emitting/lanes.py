@@ -121,6 +121,13 @@ class Lanes:
         bits = self.builder.bitcast(conditions, ir.IntType(self.width))
         return self.builder.icmp_unsigned("!=", bits, bits.type(0))
 
+    def pinned(self, conditions: Value) -> Value:
+        """The same, computed here. LLVM would compare afresh wherever they are used."""
+        builder, bits = self.builder, ir.IntType(self.width)
+        word = builder.zext(builder.bitcast(conditions, bits), INTEGER)
+        word = builder.asm(ir.FunctionType(INTEGER, [INTEGER]), "", "=r,0", [word], False)
+        return builder.bitcast(builder.trunc(word, bits), conditions.type)
+
     def indices(self, first: Value) -> Value:
         counting = ir.Constant(self.type, [float(n) for n in range(self.width)])
         return self.builder.fadd(self.spread(self.builder.sitofp(first, DOUBLE)), counting)

@@ -27,7 +27,7 @@ from arena.native.emitting.schedule import Schedule, Sweep
 from arena.native.emitting.sweeps import Sweeper
 from arena.native.emitting.turns import take_turns
 from arena.native.object_code import ObjectCode, target_machine
-from arena.native.tracing.graph import FLOAT, STEPS, Node, inputs_first, size_of
+from arena.native.tracing.graph import BOOL, FLOAT, STEPS, Node, inputs_first, size_of
 from arena.native.tracing.program import Block, Store
 
 _ENTRY = ir.FunctionType(INTEGER, [INTEGER.as_pointer()])
@@ -93,6 +93,8 @@ class _Method:
             follows = node.inputs and all(source in self._numbers for source in node.inputs)
             if is_fixed or (follows and not node.shape and node.operation not in STEPS):
                 self._step(node)
+                if node.dtype == BOOL and node.inputs:
+                    self._numbers[node] = self._lanes.pinned(self._numbers[node])
 
         def turn(index: Value) -> dict[int, Value]:
             turns = (node for node in nodes if node.operation == "turn")
