@@ -1,12 +1,10 @@
 """The job that plays games, stores their arrays, and finds what is to be known of each."""
 
 import contextlib
-import functools
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
@@ -19,9 +17,9 @@ from arena.game.match import Match
 from arena.game.roles import ENGINE
 from arena.game.summaries import Summaries
 from arena.tournament.running import rehearsal
-from arena.tournament.running.assessing import Assessor
+from arena.tournament.running.assessing import Assessor, Pending
 from arena.tournament.running.jobs import Job, failed
-from arena.tournament.running.judging import Judge, games_judged
+from arena.tournament.running.judging import games_judged
 from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.recording import JobArrays, Recording
@@ -31,9 +29,6 @@ from arena.tournament.running.steps import Seeds, Step, Steps
 from arena.tournament.store.arrays import ArrayWriter
 from arena.tournament.store.records import Cell, StoredGames, as_bytes
 from arena.workers.status import Slot
-
-# By cell and seed: what finds a played game's outcome, by asking its players or its metrics.
-Pending = dict[tuple[str, int], Callable[[], StoredGames]]
 
 
 @attrs.define
@@ -75,11 +70,10 @@ class _Playing:
         self.job, self.players, self.options, self.writer = job, players, players.options, writer
         self.steps = Steps.of(job.steps)
         self.seeds = len(self.steps.seed_ends())
-        self.assessor = Assessor(players, job.overruns)
+        self.assessor = Assessor(players, job.overruns, job.needs_history)
         self.seating = Seating(players, set(job.batched), job.full, job.needs_history)
         self.is_paced = False
         self.redealers: dict[tuple[str, int], Redealer] = {}  # only the latest, by its deal
-        self.judges: dict[str, Judge] = {}  # by cell
         self.signatures: dict[tuple[str, int], str] = {}  # by cell and seed
         self.rehearsed: dict[str, Forfeit | None] = {}  # by cell
         self._arrays: JobArrays | None = None
@@ -106,10 +100,10 @@ class _Playing:
         self._arrays = self._arrays or JobArrays(self.writer, self.job.full, self.steps, match)
         return Recording(self._arrays, games)
 
-    def _is_judged(self, cell: Cell, seeds: Any) -> Any:
-        """For one seed, or for each of an array."""
+    def _first_unjudged(self, cell: Cell) -> float:
+        """A seed, or infinity."""
         first = self.job.first_seed if cell.is_random else 0
-        return seeds - first < games_judged(cell, self.job.full)
+        return first + games_judged(cell, self.job.full)
 
     def _prepare(self, cell: Cell, seed: int) -> None:
         """Time the dealer, sign the players and rehearse the game, where each is due."""
@@ -137,8 +131,9 @@ class _Playing:
     def _together(self, games: Seeds) -> tuple[list[StoredGames], Pending]:
         """Play those that can be played as a batch."""
         seating, seats = self.seating, list[tuple[Cell, Seats]]()
-        games = {
-            c: own[~self._is_judged(c, own)] for c, own in games.items() if c.key in seating.cells
+        games = {  # a mere sample of judged games would not repay a trace with a full record
+            cell: seeds if cell.judges_all else seeds[seeds >= self._first_unjudged(cell)]
+            for cell, seeds in games.items()
         }
         while chosen := {c: own for c, own in games.items() if len(own) and c.key in seating.cells}:
             try:
@@ -158,40 +153,20 @@ class _Playing:
         self, seats: list[tuple[Cell, Seats]], games: Seeds
     ) -> tuple[list[StoredGames], Pending]:
         job, (first, (template, _)) = self.job, seats[0]
-        keeps = job.needs_history
-        batch = Batch([own for _, own in seats], job.full or keeps, self.seating.show_move)
+        are_kept = np.array([self.assessor.needs_rounds(cell) for cell, _ in seats])
+        is_full = job.full or bool(are_kept.any())
+        batch = Batch([own for _, own in seats], is_full, self.seating.show_move)
         recording = self._recording(games, template.match)
         summaries = Summaries(len(batch.owners), first.checkpoints)
         blocks: dict[int, list[Record]] = defaultdict(list)  # by game
         for numbers, block in batch.blocks(summaries):
             recording.add(numbers, block)
-            for member, number in enumerate(numbers.tolist() if keeps else ()):
-                blocks[number].append({name: column[member] for name, column in block.items()})
+            for member in np.flatnonzero(are_kept[batch.owners[numbers]]).tolist():
+                blocks[int(numbers[member])].append({name: block[name][member] for name in block})
         if job.full:
             recording.write_means(batch.means(recording.dealing))
         columns = {cell: own.template.game.columns(job.full) for cell, own in seats}
-        cells = {cell.key: cell for cell in games}
-        known, pending, number = list[StoredGames](), Pending(), 0
-        for stored in recording.outcomes(summaries, columns.values()):
-            cell = cells[stored.cell]
-            asked = stored.games if keeps else self.assessor.bounds_to_check(cell, batch, number)
-            for at, seed in enumerate(stored.seeds[:asked], number):
-                about = cell, stored.only(seed), batch, at, blocks[at]
-                pending[cell.key, seed] = functools.partial(self._assessed, *about)
-            if asked < stored.games:
-                known.append(stored.after(stored.seed + asked - 1))
-            number += stored.games
-        return known, pending
-
-    def _assessed(
-        self, cell: Cell, outcome: StoredGames, batch: Batch, number: int, blocks: list[Record]
-    ) -> StoredGames:
-        names = blocks[0] if blocks else ()
-        whole = {name: np.concatenate([block[name] for block in blocks]) for name in names}
-        try:
-            return self.assessor.assessed(outcome, cell, batch.ended(number), whole)
-        except (Forfeit, BadInput) as error:
-            return failed(cell, outcome.seed, error)
+        return self.assessor.of_batch(recording.outcomes(summaries, columns), batch, blocks)
 
     def _alone(self, cell: Cell, seed: int) -> StoredGames:
         match = None
@@ -228,17 +203,10 @@ class _Playing:
             checksums=outcome.checksums + as_bytes(checksum),
         )
 
-    def _judge(self, cell: Cell, match: Match, game: Game) -> Judge | None:
-        if not self._is_judged(cell, match.seed):
-            return None
-        if cell.key not in self.judges or cell.learner_is_random:  # it may draw its parameters
-            self.judges[cell.key] = Judge(cell, match.guarantee(game.loss, game.times))
-        self.judges[cell.key].begin()
-        return self.judges[cell.key]
-
     def _play(self, cell: Cell, match: Match) -> StoredGames:
-        job, game = self.job, self._start(cell, match)
-        judge = self._judge(cell, match, game)
+        job, game, judge = self.job, self._start(cell, match), None
+        if match.seed < self._first_unjudged(cell):
+            judge = self.assessor.judge(cell, match.seed, game, cell.learner_is_random)
         needs_history = job.needs_history or (judge and judge.wants_history)
         whole = game.play(cell.rounds) if needs_history else None
         recording = self._recording({cell: np.array([match.seed])}, match)
@@ -252,7 +220,7 @@ class _Playing:
         if job.full:
             means = match.means_after(game)  # which may fail, in any game
             recording.write_means([means] * len(recording.dealing))
-        (outcome,) = recording.outcomes(summaries, [game.columns(job.full)])
+        ((_, outcome),) = recording.outcomes(summaries, {cell: game.columns(job.full)})
         return self.assessor.assessed(outcome, cell, game, whole, judge)
 
 

@@ -51,13 +51,15 @@ class Judge:
         for tally in self._tallies.values():
             tally.add(block)
 
-    def findings(self, game: Game, history: History | None) -> TheoremValues:
-        game.sync()
+    def findings(self, game: Game | None, history: History | None) -> TheoremValues:
+        """With the `game`, a theorem is refused if its learner now gives it another value."""
+        if game:
+            game.sync()
         found: TheoremValues = {}
         for name, checker in self._checkers.items():
             whole = history if self.wants_history and checker.needs_history else None
             try:
-                refusal = checker.refusals(game.learner, whole).get(name)
+                refusal = checker.refusals(game.learner, whole).get(name) if game else None
                 measured = checker.measure(whole or self._tallies[name]).get(name)
             except Forfeit as error:
                 refusal, measured = str(error), None

@@ -1,7 +1,7 @@
 """Turns the blocks of games, played alone or together, into arrays and rows of the index."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from arena.game.match import Match
 from arena.game.summaries import LAST, Summaries
 from arena.tournament.running.steps import Seeds, Steps
 from arena.tournament.store.arrays import MEANS, ArrayWriter
-from arena.tournament.store.records import REAL, StoredGames, as_bytes, consecutive
+from arena.tournament.store.records import REAL, Cell, StoredGames, as_bytes, consecutive
 
 _NO_MEANS = -1
 
@@ -77,25 +77,25 @@ class Recording:
             arrays.writer.write(MEANS[kind], size, rows[arrays.means[rows] == kind], 0, own)
 
     def outcomes(
-        self, summaries: Summaries, columns: Iterable[Iterable[str]]
-    ) -> Iterator[StoredGames]:
+        self, summaries: Summaries, columns: Mapping[Cell, Iterable[str]]
+    ) -> Iterator[tuple[Cell, StoredGames]]:
         """Once all is played, given each cell's columns. Regret is against the best expert."""
         arrays = self._arrays
         arrays.writer.write("curves", (arrays.games, 3), self._rows, 0, summaries.curves)
         arrays.is_stored[self._dealt_rows] = True
         start = 0
-        for (cell, seeds), recorded in zip(self._games.items(), columns, strict=True):
+        for cell, seeds in self._games.items():
             means = arrays.means[self._dealt_rows[start : start + len(seeds)]]
             for run in consecutive(seeds, means):
                 own = slice(start + run.start, start + run.stop)
                 rows, dealt_rows = self._rows[own], self._dealt_rows[own]
-                names = [*recorded, "curves"] if arrays.full else ["curves"]
+                names = [*columns[cell], "curves"] if arrays.full else ["curves"]
                 names += [MEANS[means[run.start]]] if means[run.start] != _NO_MEANS else []
                 checksums = [
                     arrays.writer.checksums[name][dealt_rows if name in arrays.dealt else rows]
                     for name in names
                 ]
-                yield StoredGames(
+                stored = StoredGames(
                     cell.key,
                     int(seeds[run.start]),
                     len(rows),
@@ -108,4 +108,5 @@ class Recording:
                     dealt_rows=as_bytes(dealt_rows),
                     checksums=as_bytes(np.transpose(checksums)),
                 )
+                yield cell, stored
             start += len(seeds)

@@ -91,14 +91,15 @@ def batched_seconds(experts: int, rounds: int) -> float:
 
 def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
     """A rough guess at one game's cost, good only for cutting work into pieces."""
+    judging = cell.judges_all * (2e-4 + 3e-8 * cell.experts * cell.rounds)
     if is_batched:
-        return batched_seconds(cell.experts, cell.rounds)
+        return judging + batched_seconds(cell.experts, cell.rounds)
     a_round = 3e-9 * cell.experts + (4e-8 if _is_native(cell, roster) else 1e-5)
     if cell.is_tailored:
         a_round *= _GAMES_IN_A_SEARCH
     elif cell.looks_inside:
         a_round += 1e-3
-    return 3e-4 + cell.rounds * a_round
+    return judging + 3e-4 + cell.rounds * a_round
 
 
 def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
@@ -107,8 +108,9 @@ def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
         return frozenset()
     alike: dict[object, list[Cell]] = defaultdict(list)
     for cell in unplayed:
-        histories = needs_history(roster) * LANES * len(roster.learners) * stored_bytes(cell, True)
-        is_apart = cell.looks_inside or cell.judges_all or histories > _LARGEST_BATCH
+        is_kept = needs_history(roster) or cell.judges_all
+        histories = is_kept * LANES * len(roster.learners) * stored_bytes(cell, True)
+        is_apart = cell.looks_inside or histories > _LARGEST_BATCH
         if _is_native(cell, roster) and not is_apart:
             learner = roster.learners[cell.learner]  # each entrant of a plugin has its own class
             alike[learner if learner.origins else learner.cls, cell[1:4]].append(cell)

@@ -83,5 +83,5 @@ class Seating:
     def _template(self, cell: Cell, seed: int) -> Template:
         match = self._players.match(cell, seed)
         may_have_means = self._full and not match.is_dealt
-        is_asked = self._needs_history or has_doubtful_bound(cell, match.learner)
+        is_asked = self._needs_history or cell.judges_all or has_doubtful_bound(cell, match.learner)
         return Template(match, self._players.options, keeps_players=is_asked or may_have_means)

@@ -26,8 +26,8 @@ class CellGames(NamedTuple):
         seeds = itertools.chain.from_iterable(games.seeds for games in stored)
         regrets = b"".join(games.regrets or _NO_NUMBER * games.games for games in stored)
         losses = b"".join(games.losses or _NO_NUMBER * games.games for games in stored)
-        numbers = (np.frombuffer(own, REAL) + 0.0 for own in (regrets, losses))  # −0 becomes 0
-        return cls(np.fromiter(seeds, np.int64), next(numbers), next(numbers), special)
+        numbers = np.frombuffer(regrets, REAL), np.frombuffer(losses, REAL)
+        return cls(np.fromiter(seeds, np.int64), *numbers, special)
 
     @classmethod
     def from_records(cls, games: list[GameRecord]) -> "CellGames":
@@ -44,20 +44,25 @@ class CellGames(NamedTuple):
 
     def records(self, cell: CellId) -> list[GameRecord]:
         special = {game.seed: game for game in self.special}
-        games = zip(self.seeds.tolist(), _or_none(self.regrets), _or_none(self.losses), strict=True)
-        return [
-            special.get(seed) or GameRecord(*cell, seed, regret, "ok", loss)
-            for seed, regret, loss in games
-        ]
+        games = _finished(cell, self.seeds.tolist(), self.regrets, self.losses)
+        return [special.get(game.seed, game) for game in games]
 
 
 def records_of(cell: CellId, stored: StoredGames) -> Iterator[GameRecord]:
     """Without their metrics and theorems."""
-    if stored.status == "ok":
-        return iter(CellGames.from_stored([stored], []).records(cell))
-    why = stored.blame, stored.reason
-    return (GameRecord(*cell, seed, None, stored.status, None, *why) for seed in stored.seeds)
+    if stored.status != "ok":
+        why = stored.blame, stored.reason
+        return (GameRecord(*cell, seed, None, stored.status, None, *why) for seed in stored.seeds)
+    regrets, losses = np.frombuffer(stored.regrets, REAL), np.frombuffer(stored.losses, REAL)
+    return _finished(cell, stored.seeds, regrets, losses)
 
 
-def _or_none(numbers: np.ndarray) -> Iterable[float | None]:
+def _finished(
+    cell: CellId, seeds: Iterable[int], regrets: np.ndarray, losses: np.ndarray
+) -> Iterator[GameRecord]:
+    for seed, regret, loss in zip(seeds, _or_none(regrets), _or_none(losses), strict=True):
+        yield GameRecord(*cell, seed, regret, "ok", loss)
+
+
+def _or_none(numbers: np.ndarray) -> list[float | None]:
     return [None if math.isnan(number) else number for number in numbers.tolist()]

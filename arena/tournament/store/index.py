@@ -83,7 +83,10 @@ class Index:
             raise BadInput(f"{self.path} exists, and arena did not write it: choose another --out")
         if (finding := self._database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise DamagedIndex(self.path, finding)
+        # An empty file has nothing to lose, and a log stays whole without a wait at each commit.
+        self._database.execute(f"PRAGMA synchronous = {'NORMAL' if tables else 'OFF'}")
         self._use_write_ahead_log()
+        self._database.execute("PRAGMA synchronous = NORMAL")
         self._migrate(format)
         for number in range(1, self.runs() + 1):
             self.description(number)

@@ -118,7 +118,7 @@ _BYTE_COLUMNS = StoredGames._fields[StoredGames._fields.index("regrets") :]
 
 
 def as_bytes(numbers: ArrayLike, dtype: np.dtype = WHOLE) -> bytes:
-    return np.asarray(numbers, dtype).tobytes()
+    return (np.asarray(numbers, dtype) + 0).astype(dtype).tobytes()  # −0 becomes 0
 
 
 def consecutive(numbers: np.ndarray, *labels: np.ndarray) -> list[slice]:
