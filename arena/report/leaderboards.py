@@ -31,9 +31,9 @@ def export(board: Leaderboard, format: str, cells: bool = False) -> str:
         return exports.to_json(as_data(board))
     if name == "csv":
         return _csv(board, *((board.cells, CellRow) if cells else (board.learners, LearnerRow)))
-    tables = [table for each in rankings(board) for table in each] + list(findings.tables(board))
     if cells:
         return exports.WRITERS[name](_cells(board))
+    tables = [table for each in rankings(board) for table in each] + list(findings.tables(board))
     first = [settings_table.of_leaderboard(board)] if name == "latex" else []
     return "\n\n".join([*first, *map(exports.WRITERS[name], tables)])
 

@@ -45,7 +45,7 @@ def render(results: Results, choice: GameChoice = GameChoice()) -> str:  # noqa:
         figures.append(Figure(anchor, title, caption, [style.finished(chart, title, caption)]))
     shown_game = list(_game(results, board, legend, choice))  # a bad choice is refused early
     measure = Measure.of(results, board.against, regret.played(results))
-    figures += [*_curves(measure, legend), *_growth(measure, board, legend), *shown_game]
+    figures += [*_curves(measure, board, legend), *_growth(measure, board, legend), *shown_game]
     rankings = [[*map(exports.WRITERS["html"], tables)] for tables in leaderboards.rankings(board)]
     home = _folder_for_commands(results)
     with contextlib.chdir(home):  # commands give their paths from the current folder
@@ -114,26 +114,21 @@ def _summary(results: Results) -> str:
     return f"{players}; N = {experts}; T = {rounds}; {rules}. {games}."
 
 
-def _curves(measure: Measure, legend: Legend) -> Iterator[Figure]:
+def _curves(measure: Measure, board: Leaderboard, legend: Legend) -> Iterator[Figure]:
     cells = regret.played(measure.results)
     if not cells:
         return
     legend = legend.among(map(leaderboards.name_of, cells))
     sizes = sorted({(cell.experts, cell.rounds) for cell in cells}, reverse=True)
-    drawn = [
-        regret.curves(measure, [cell for cell in cells if (cell.experts, cell.rounds) == size])
-        for size in sizes
-    ]
+    drawn, charts = [], []
+    for size in sizes:
+        own = [cell for cell in cells if (cell.experts, cell.rounds) == size]
+        curves = regret.curves(measure, own)
+        heading = regret.title(measure, board, own), regret.key_to(measure, curves)
+        drawn.append(curves)
+        for log in (False, True):
+            charts.append(style.finished(regret.chart(curves, legend, log), *heading))
     what = f"Regret against {measure.against.description}"
-    charts = [
-        style.finished(
-            regret.chart(own, legend, log),
-            f"{what}, {count(experts, 'expert')}",
-            regret.key_to(measure, own),
-        )
-        for (experts, _), own in zip(sizes, drawn, strict=True)
-        for log in (False, True)
-    ]
     key = regret.key_to(measure, [one for own in drawn for one in own])
     yield Figure(
         "regret",

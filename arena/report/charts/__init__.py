@@ -62,7 +62,7 @@ def plot_results(
     measure = Measure.of(results, board.against, cells)
     drawn = regret.curves(measure, cells)
     chart = regret.chart(drawn, legend.showing_all() if learners else legend, log)
-    return style.finished(chart, *regret.heading(measure, cells, drawn))
+    return style.finished(chart, regret.title(measure, board, cells), regret.key_to(measure, drawn))
 
 
 def plot_scores(results: "Results") -> "ChartType":

@@ -1,6 +1,6 @@
 """Writes a chart as SVG, PNG, PDF or a page that works offline."""
 
-import tempfile
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,7 +47,10 @@ def check_writable(path: Path) -> None:
         if path.is_file():
             path.open("ab").close()
         elif not path.exists():
-            tempfile.TemporaryFile(dir=path.parent).close()
+            # Where Windows denies access, `tempfile` would go on trying other names for hours.
+            trial = path.with_name(f".{os.urandom(8).hex()}.part")
+            trial.touch(exist_ok=False)
+            trial.unlink()
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror}") from None
 

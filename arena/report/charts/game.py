@@ -25,6 +25,8 @@ def heading(history: History) -> tuple[str, str]:
         facts.append(f"{loss.label} loss")
     if history.drawn is not None:
         facts.append("bandit feedback")
+    if history.setting.delay:
+        facts.append(f"delay {history.setting.delay:,}")
     bound = "" if history.bound is None else f", bound {text.number(history.bound)}"
     regret = f"Regret {text.number(history.regret)}{bound}."
     return f"{history.learner} against {history.adversary}", f"{', '.join(facts)}. {regret}"

@@ -11,7 +11,16 @@ import numpy as np
 from arena.report.charts import picking
 from arena.report.charts.axes import Axis
 from arena.report.charts.names import label, short_labels
-from arena.report.charts.style import DASHED, DOTTED, GREY, HOVER, Legend, as_text, numbers
+from arena.report.charts.style import (
+    DASHED,
+    DOTTED,
+    GREY,
+    HOVER,
+    Legend,
+    as_text,
+    inline_data,
+    numbers,
+)
 
 Numbers = Sequence[float] | np.ndarray
 
@@ -59,39 +68,49 @@ def chart(curves: Sequence[Curve], legend: Legend, x: Axis, y: Axis) -> alt.Face
     columns = 2 if len(panels) == 4 else math.ceil(len(panels) / math.ceil(len(panels) / 4))
     width, height = {1: (520, 280), 2: (290, 190)}.get(columns, (200, 160))
     entry = 7 * max(map(len, legend.labels.values())) + 32
-    is_picked = alt.ParameterPredicate(param="picked", empty=False)
     rows, fields = _rows(curves, panels, legend, x, y)
     colours, recolouring = picking.colours(legend)
     channels = legend.channels(max(1, (width + 50) * columns // entry), colours)
     layers = _layers(x, y, picking.selection(legend), *channels)
     order = alt.EncodingSortField("order", op="min")
-    panel = alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None)
-    # Vega-Lite fails on transforms in the layers of a facet, so all of them are here.
-    return (
-        alt.layer(*layers, width=width, height=height)
-        .facet(panel, data={"values": rows}, columns=columns, spacing=16)
-        .transform_filter(alt.LogicalOrPredicate(**{"or": ["datum.guide", is_picked]}))
-        .transform_calculate(
-            whole="{x: datum.x, y: datum.y, margin: datum.margin, bound: datum.bound}",
-            row="sequence(length(datum.tip))",
-        )
-        .transform_flatten([*fields, "row"])
-        .transform_calculate(
-            **{f"tip_{f}": f"datum.whole.{f}[datum.tip]" for f in ("x", "y", "margin", "bound")},
-            tip_height="datum.row == datum.tip ? datum.tip_y : datum.tip_bound",
-        )
-        .transform_calculate(
-            low="isValid(datum.margin) && isValid(datum.y) ? datum.y - datum.margin : null",
-            high="isValid(datum.low) ? datum.y + datum.margin : null",
-            along=as_text("tip_x"),
-            value=as_text("tip_y"),
-            interval="isValid(datum.tip_margin) ? '±' + format(datum.tip_margin, '.3~g') : 'none'",
-            declared=as_text("tip_bound"),
-        )
-        .resolve_scale(x="independent", y="independent" if y.kind == "linear" else "shared")
-        .resolve_axis(y="independent")
-        .add_params(*recolouring)
+    # In one call, since each chained method would copy all the layers.
+    return alt.FacetChart(
+        inline_data(rows),
+        alt.layer(*layers, width=width, height=height),
+        alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None),
+        [parameter.param for parameter in recolouring],
+        columns=columns,
+        spacing=16,
+        transform=_transforms(fields),
+        resolve={
+            "scale": {"x": "independent", "y": "independent" if y.kind == "linear" else "shared"},
+            "axis": {"y": "independent"},
+        },
     )
+
+
+def _transforms(fields: list[str]) -> list[Any]:
+    """They make a datum of each point. Vega-Lite fails on transforms in the layers of a facet."""
+    of_a_curve = {
+        "whole": "{x: datum.x, y: datum.y, margin: datum.margin, bound: datum.bound}",
+        "row": "sequence(length(datum.tip))",
+    }
+    of_a_point = {
+        **{f"tip_{f}": f"datum.whole.{f}[datum.tip]" for f in ("x", "y", "margin", "bound")},
+        "tip_height": "datum.row == datum.tip ? datum.tip_y : datum.tip_bound",
+        "low": "isValid(datum.margin) && isValid(datum.y) ? datum.y - datum.margin : null",
+        "high": "isValid(datum.low) ? datum.y + datum.margin : null",
+        "along": as_text("tip_x"),
+        "value": as_text("tip_y"),
+        "interval": "isValid(datum.tip_margin) ? '±' + format(datum.tip_margin, '.3~g') : 'none'",
+        "declared": as_text("tip_bound"),
+    }
+    return [
+        {"filter": {"or": ["datum.guide", {"param": "picked", "empty": False}]}},
+        *({"calculate": formula, "as": name} for name, formula in of_a_curve.items()),
+        {"flatten": [*fields, "row"]},
+        *({"calculate": formula, "as": name} for name, formula in of_a_point.items()),
+    ]
 
 
 def _rows(

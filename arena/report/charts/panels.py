@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from arena.report.charts.axes import Axis
-from arena.report.charts.style import GREY, HOVER, as_text, numbers
+from arena.report.charts.style import GREY, HOVER, as_text, inline_data, numbers
 from arena.report.charts.thinning import extreme_rounds
 from arena.report.charts.timeline import Timeline
 
@@ -77,4 +77,4 @@ class Lines:
 
 
 def _flattened(table: dict[str, Any], **properties: Any) -> alt.Chart:
-    return alt.Chart({"values": [table]}, **properties).transform_flatten(list(table))
+    return alt.Chart(inline_data([table]), **properties).transform_flatten(list(table))

@@ -14,6 +14,7 @@ from arena.report.charts.lines import Curve
 from arena.report.charts.style import Legend
 from arena.report.charts.thinning import hidden_peaks
 from arena.report.leaderboards import name_of
+from arena.report.measures import rules_of
 from arena.tournament.ranking.intervals import margins
 from arena.tournament.ranking.leaderboard import Leaderboard
 from arena.tournament.results import Results
@@ -127,7 +128,7 @@ def key_to(measure: Measure, drawn: Sequence[Curve]) -> str:
     return " ".join(meaning for meaning, is_used in meanings.items() if is_used)
 
 
-def heading(measure: Measure, cells: Sequence[Cell], drawn: Sequence[Curve]) -> tuple[str, str]:
+def title(measure: Measure, board: Leaderboard, cells: Sequence[Cell]) -> str:
     sizes = {cell.experts for cell in cells}
     size = f", {count(cells[0].experts, 'expert')}" if len(sizes) == 1 else ""
-    return f"Regret against {measure.against.description}{size}", key_to(measure, drawn)
+    return f"Regret against {measure.against.description}{rules_of(board)}{size}"

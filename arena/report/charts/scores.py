@@ -9,7 +9,8 @@ import altair as alt
 from arena.report import text
 from arena.report.charts.names import label, short_labels
 from arena.report.charts.style import FAINT, INK
-from arena.report.leaderboards import measured_by, name_of, worst_cells
+from arena.report.leaderboards import name_of, worst_cells
+from arena.report.measures import measured_by
 from arena.tournament.ranking.leaderboard import CellRow, Leaderboard
 from arena.wording import count
 

@@ -13,7 +13,16 @@ from arena.report import text
 from arena.report.charts.axes import Axis
 from arena.report.charts.names import label, short_labels
 from arena.report.charts.panels import Panel, title
-from arena.report.charts.style import COLOURS, FAINT, GREY, HOVER, INK, as_text, numbers
+from arena.report.charts.style import (
+    COLOURS,
+    FAINT,
+    GREY,
+    HOVER,
+    INK,
+    as_text,
+    inline_data,
+    numbers,
+)
 from arena.report.charts.thinning import stretches, summarise
 from arena.report.charts.timeline import Timeline
 from arena.wording import count
@@ -150,10 +159,10 @@ def _panel(
     tips.append(alt.Tooltip("value:N", title=measure if length == 1 else f"mean {measure}"))
     if length > 1:
         tips.append(alt.Tooltip("extremes:N", title="range"))
-    steps = _steps(timeline.edges(starts), when, height)
     return alt.layer(
-        *_layers(steps, x, len(strips), height, tips),
-        data={"values": [_row(at, one, labels[one.name]) for at, one in enumerate(strips)]},
+        *_layers(x, len(strips), tips),
+        data=inline_data(_row(at, one, labels[one.name]) for at, one in enumerate(strips)),
+        transform=_steps(timeline.edges(starts), when, height).transform,
         height=min(44, max(20 if len(strips) < 15 else 14, 170 // len(strips))) * len(strips),
         title=title(name, [meaning for meaning, is_used in meanings.items() if is_used]),
     )
@@ -186,7 +195,7 @@ def _until_last(values: ArrayLike) -> list[float | None]:
 def _steps(
     edges: np.ndarray, when: dict[str, list[str]], height: Callable[[str], str]
 ) -> alt.Chart:
-    """A datum for each strip and stretch, and one more that gives the last step an end."""
+    """Its transforms give a datum for each strip and stretch, and one that ends the last step."""
     table = {"left": edges[:-1].tolist(), "right": edges[1:].tolist(), **when}
     spans = [
         {"step": step} | dict(zip(table, cells, strict=True))
@@ -206,20 +215,19 @@ def _steps(
             low=height("min(datum.lowest, 0)"),
             high=height("max(datum.highest, 0)"),
             top=f"datum.strip + {1 - FILLED}",
+            middle="datum.strip + 0.6",
             foot="datum.strip + 1",
         )
     )
 
 
-def _layers(
-    steps: alt.Chart, x: Axis, strips: int, height: Callable[[str], str], tips: list[alt.Tooltip]
-) -> list[alt.Chart]:
+def _layers(x: Axis, strips: int, tips: list[alt.Tooltip]) -> list[alt.Chart]:
     def y(field: str) -> alt.Y:
         return alt.Y(f"{field}:Q", scale={"domain": [strips, 0], "nice": False}, axis=None)
 
-    rows = alt.Chart().transform_calculate(zero=height("0"), middle="datum.strip + 0.6")
-    areas = steps.encode(x.x("left"), alt.Color("colour:N", scale=None), detail="strip:N")
-    blocks = steps.encode(x.x("left"), y("top"), x2="right:Q", y2="foot:Q")
+    rows = alt.Chart().transform_filter("datum.step == 0")
+    areas = alt.Chart().encode(x.x("left"), alt.Color("colour:N", scale=None), detail="strip:N")
+    blocks = alt.Chart().encode(x.x("left"), y("top"), x2="right:Q", y2="foot:Q")
     leading = blocks.transform_filter("datum.leads").mark_rect(
         color=INK, stroke=INK, strokeWidth=0.5
     )

@@ -104,6 +104,16 @@ def as_spec(chart: ChartType) -> dict[str, Any]:
     return json.loads(text.replace(TAG_BREAKER, ""))
 
 
+def inline_data(rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """Altair copies every list each time that a chart is put into another, but no tuple."""
+    return {
+        "values": [
+            {field: tuple(one) if isinstance(one, list) else one for field, one in row.items()}
+            for row in rows
+        ]
+    }
+
+
 def numbers(values: ArrayLike) -> list[float | None]:
     """Rounded to what a tooltip shows, to keep charts small. What is not finite becomes a gap."""
     values = np.asarray(values, dtype=float)
@@ -201,7 +211,3 @@ def for_paper(spec: dict[str, Any], shown: list[str] | None = None) -> None:
 def as_text(field: str) -> str:
     """An expression that writes a number for a tooltip."""
     return f"isValid(datum.{field}) ? format(datum.{field}, '{NUMBER_FORMAT}') : 'none'"
-
-
-def number_tip(field: str, title: str | None = None) -> alt.Tooltip:
-    return alt.Tooltip(f"{field}:Q", title=title or field, format=NUMBER_FORMAT)

@@ -18,7 +18,7 @@ from arena.report.charts import lines, style
 from arena.report.charts.axes import LOG_NOTE, Axis
 from arena.report.charts.lines import Curve
 from arena.report.charts.names import label, short_labels
-from arena.report.charts.style import Legend, number_tip
+from arena.report.charts.style import NUMBER_FORMAT, Legend
 from arena.report.measures import measure_title
 from arena.tournament import sweeps
 from arena.tournament.estimates import REGRET, Estimate, estimates
@@ -267,7 +267,7 @@ def _by_category(
     tips = (
         alt.Tooltip("full_name:N", title="name"),
         alt.Tooltip("x:N", title=title),
-        number_tip("y", y.name),
+        alt.Tooltip("y:Q", title=y.name, format=NUMBER_FORMAT),
     )
     layers = [
         base.mark_rule().encode(y.y("low"), y2="high:Q"),
