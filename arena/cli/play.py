@@ -1,5 +1,4 @@
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -17,30 +16,13 @@ from arena.cli.options import (
     parse_range,
     whole,
 )
+from arena.cli.requests import Announcement, PlayRequest
 from arena.errors import Forfeit
-from arena.game.limits import Range
 from arena.game.roles import ROLES
 from arena.tournament.progress import Progress
 from arena.workers.failures import WorkerFailure
 from arena.workers.status import real_round
 from arena.workers.watch import DEFAULT_SECONDS
-
-
-class PlayRequest(NamedTuple):
-    match: tuple[str, str, int | None, int | None, int]  # as `make_match` takes them
-    setting: tuple[Range | None, str | None, bool, Range | None, int]  # as `make_setting` does
-    against: str
-    plugins: tuple[Path, ...]
-    plot: Path | None
-    json: bool
-
-
-class Announcement(NamedTuple):
-    """What the command needs to know of the game, in case the worker does not survive it."""
-
-    names: dict[str, str]  # by role
-    rounds: int
-    command: str
 
 
 def command(

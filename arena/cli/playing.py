@@ -1,7 +1,7 @@
 """The part of `arena play` that runs in a worker."""
 
 from arena.cli import output
-from arena.cli.play import Announcement, PlayRequest
+from arena.cli.requests import Announcement, PlayRequest
 from arena.errors import Forfeit
 from arena.game.bounds import Guarantee, Measurement
 from arena.game.comparators import CheckedComparator
