@@ -1,4 +1,4 @@
-"""A run, a daily job and the compiler's cache all work where the file system has no locks."""
+"""Processes take turns at a run or a daily job, even where the file system has no locks."""
 
 import os
 import subprocess
@@ -6,27 +6,31 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="takes flock away")
-
+# Windows has no flock to take away, so there the same tests try the system's own locks.
 NO_FLOCK = """
-import errno, fcntl
+import errno, sys
 def flock(*_): raise OSError(errno.{0}, "not here")
-fcntl.flock = flock
+if sys.platform != "win32":
+    import fcntl
+    fcntl.flock = flock
 """
 HOLDS = """
 import sys, time
 from pathlib import Path
 from arena.locks import locked
-with locked(Path(sys.argv[1])):
+with locked(Path(sys.argv[1]), "another holder"):
     print("held", flush=True)
-    time.sleep(600)
+    time.sleep(float(sys.argv[2]))
 """
-RUN = ["run", "--learner=ftl", "--adversary=greedy", "--out=."], "lock"
-JOB = ["forecast", "t.csv", "--target=y", "--state=s.json"], ".s.json.lock"
+ALONE = ["-c", HOLDS, "lock", "0"], "lock"
+RUN = ["-m", "arena", "run", "--learner=ftl", "--adversary=greedy", "--out=."], "lock"
+JOB = ["-m", "arena", "forecast", "t.csv", "--target=y", "--learner=mlpoly", "--state=s"], ".s.lock"
 
 
 @pytest.mark.parametrize(
-    ("fault", "line", "lock"), [("ENOSYS", *RUN), ("ENOLCK", *RUN), ("EOPNOTSUPP", *JOB)]
+    ("fault", "line", "lock"),
+    [("ENOSYS", *ALONE), ("ENOLCK", *RUN), ("EOPNOTSUPP", *JOB)],
+    ids=["alone", "run", "job"],
 )
 def test_a_command_waits_for_a_holder_and_takes_over_once_it_is_killed(
     fault, line, lock, write, tmp_path
@@ -36,10 +40,10 @@ def test_a_command_waits_for_a_holder_and_takes_over_once_it_is_killed(
     path = os.pathsep.join(filter(None, [str(tmp_path / "site"), os.getenv("PYTHONPATH")]))
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": path}, "text": True}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", HOLDS, lock], **pipes, **options) as holder:
+    with subprocess.Popen([sys.executable, "-c", HOLDS, lock, "600"], **pipes, **options) as holder:
         try:
             assert holder.stdout.readline() == "held\n"
-            command = subprocess.Popen([sys.executable, "-m", "arena", *line], **pipes, **options)
+            command = subprocess.Popen([sys.executable, *line], **pipes, **options)
             assert any(note.startswith("Waiting for another") for note in command.stderr)
         finally:
             holder.kill()

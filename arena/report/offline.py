@@ -1,15 +1,30 @@
 """Fills a template into one HTML file that holds its charts and the code that draws them."""
 
 import base64
+import contextlib
 import functools
 import gzip
 import json
+import zlib
 from typing import Any
 
 import jinja2
 import vl_convert
 
-_vega = functools.cache(vl_convert.javascript_bundle)
+from arena.native import cache
+
+
+@functools.cache
+def _vega() -> str:
+    """Bundling it takes two seconds, so it is kept beside the compiled code."""
+    path = cache.folder() / f"vega-{vl_convert.__version__}.zlib"
+    with contextlib.suppress(OSError, zlib.error):  # a damaged file fails its checksum
+        return zlib.decompress(path.read_bytes()).decode()
+    bundle = vl_convert.javascript_bundle()
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(zlib.compress(bundle.encode()))
+    return bundle
 
 
 def render(template: str, figures: dict[str, list[dict[str, Any]]], **context: object) -> str:

@@ -148,25 +148,23 @@ def test_no_bound_applies_and_a_delay_is_a_whole_number():
             arena.play("ewa", "greedy", delay=delay)
 
 
-@pytest.mark.parametrize("record", ["full", "summary"])
-def test_a_tournament_stores_and_replays_delayed_games(record, write, arena_process, tmp_path):
+def test_a_tournament_stores_and_replays_delayed_games(write, arena_process, tmp_path):
     players = 'learners = ["ewa", "exp3"]\nadversaries = ["bernoulli"]'
-    write({"t.toml": f'{players}\ndelay = 3\nrecord = "{record}"'})
-    sizes = ["--rounds=50", "--experts=2", "--seeds=2"]
-    assert [
-        arena_process("run", "t.toml", *sizes, *more).returncode for more in (["--delay=0"], [])
-    ] == [0, 0]
-    results = arena.load(tmp_path / "runs/t")
-    for game in results.games:
-        history, again = results.history(game), arena.play(*game[:5], delay=3)
-        np.testing.assert_array_equal(history.weights, again.weights)
-        assert history.bound is None
+    write({"t.toml": f"{players}\nrounds = 50\nexperts = 2\nseeds = 2\ndelay = 3"})
+    assert arena_process("run", "t.toml", "--delay=0").returncode == 0  # these must not be reused
+    for record in ("full", "summary"):
+        tournament = arena.Tournament.from_file(tmp_path / "t.toml", record=record)
+        results = tournament.run(tmp_path / "runs/t", workers=1)
+        for game in results.games:
+            history, again = results.history(game), arena.play(*game[:5], delay=3)
+            np.testing.assert_array_equal(history.weights, again.weights)
+            assert (game.regret, history.bound) == (again.regret, None)
     replayed = arena_process(*shlex.split(results.replay_command(game))[1:], "--json")
     assert json.loads(replayed.stdout)["regret"] == game.regret
 
 
 def test_the_attack_finds_the_worst_delayed_game_and_says_how_to_replay_it(arena_process):
-    done = arena_process("attack", "ewa(eta=1)", "--rounds=6", "--delay=2", "--seconds=1")
+    done = arena_process("attack", "ewa(eta=1)", "--rounds=6", "--delay=2", "--games=300")
     assert (done.returncode, "no bound" in done.stdout) == (0, True)
     line = shlex.split(done.stdout.rpartition("Replay it: arena ")[2])
     every_game = (np.arange(2**12)[:, None] >> np.arange(12) & 1).reshape(-1, 6, 2)
@@ -176,7 +174,7 @@ def test_the_attack_finds_the_worst_delayed_game_and_says_how_to_replay_it(arena
     assert json.loads(arena_process(*line, "--json").stdout)["regret"] >= worst - 1e-9
 
 
-def test_check_finds_a_learner_that_needs_its_feedback_at_once(write, arena_process):
+def test_check_finds_a_learner_that_needs_its_feedback_at_once(write, arena_process, tmp_path):
     source = """import arena
 class Hasty:
     def __init__(self, experts): self.even, self.asked = [1 / experts] * experts, 0
@@ -188,6 +186,6 @@ class Hasty:
 def arena_learners(): return {"hasty": Hasty}"""
     write({"mine.py": source})
     line = ["check", "mine.py", "--only=legal", "--effort=0.02"]
-    assert arena_process(*line).returncode == 0
+    arena.testing.check_learner("hasty", only="legal", effort=0.02, plugins=[tmp_path / "mine.py"])
     done = arena_process(*line, "--delay=1")
     assert (done.returncode, "delay=1" in done.stdout) == (1, True)

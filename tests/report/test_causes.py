@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena.cli import main
 from arena.report.leaderboards import setbacks
 from arena.tournament.store.records import GameRecord
 
@@ -31,16 +32,20 @@ def sizes(reasons, status="forfeit"):
     return [games for _, games in setbacks(SimpleNamespace(games=games))]
 
 
-def test_two_faults_of_one_plugin_are_both_shown_with_their_replays(tmp_path, arena_process):
+def test_two_faults_of_one_plugin_are_both_shown_with_their_replays(
+    tmp_path, arena_process, monkeypatch, capsys
+):
     (tmp_path / "faulty.py").write_text(PLUGIN)
     (tmp_path / "t.toml").write_text(
         'learners = ["faulty", "ftl"]\nadversaries = ["bernoulli"]\nplugins = ["faulty.py"]\n'
         "rounds = [10]\nseeds = 3\n"
     )
     text = arena_process("run", "t.toml", "--workers", 1).stderr
-    listed = json.loads(arena_process("show", "runs/t", "--json").stdout)["setbacks"]
+    monkeypatch.chdir(tmp_path)
+    assert main(["show", "runs/t", "--json"]) == 0
+    listed = json.loads(capsys.readouterr().out)["setbacks"]
     assert [(entry["experts"], entry["games"]) for entry in listed] == [(2, 3), (10, 3)]
-    arena_process("report", "runs/t", "--out", "t.html", check=True)
+    assert main(["report", "runs/t", "--out", "t.html"]) == 0
     page = (tmp_path / "t.html").read_text("utf-8").partition('<section id="setbacks">')[2]
     page = re.sub(r"<[^>]*>", "", page)
     for entry, error in zip(listed, ["ValueError: two", "KeyError: "], strict=True):

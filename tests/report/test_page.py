@@ -7,8 +7,10 @@ from base64 import b64decode
 
 import numpy as np
 import pytest
+import vl_convert
 
 import arena
+from arena.report import offline
 from arena.report.one_game import GameChoice
 from arena.report.page import render
 
@@ -32,6 +34,17 @@ def test_one_expert_has_no_growth_and_a_run_that_was_all_skipped_gives_the_reaso
     skipped = render(arena.Tournament("cover", "greedy", 3).run(tmp_path, workers=1))
     assert list(figures(skipped)) == ["scores"]
     assert "it plays 2 experts, not 3" in skipped
+
+
+def test_vega_is_bundled_once_and_again_if_the_kept_copy_is_damaged(tmp_path, monkeypatch):
+    bundles = iter(["first", "second"])
+    monkeypatch.setattr(vl_convert, "javascript_bundle", lambda: next(bundles))
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path))
+    in_a_new_process = offline._vega.__wrapped__
+    assert [in_a_new_process(), in_a_new_process()] == ["first", "first"]
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:-1])
+    assert in_a_new_process() == "second"
 
 
 def commands(page):
