@@ -48,9 +48,10 @@ def starts() -> Iterator[Row]:
     python = [sys.executable, "-c"]
     commands = {
         "import numpy": [*python, "import numpy"],
-        "import arena": [*python, "import arena"],
+        "from arena import play": [*python, "from arena import play"],
         "arena --help": [*ARENA, "--help"],
         "arena list": [*ARENA, "list"],
+        "arena play ewa greedy": [*ARENA, "play", "ewa", "greedy"],
     }
     numpy, *ours = side_by_side(*(functools.partial(process, c) for c in commands.values()))
     for name, seconds in zip([*commands][1:], ours, strict=True):
@@ -92,22 +93,31 @@ def whole_tournament() -> Iterator[Row]:
     yield Row("The same, with every cache cold", "JAX", *cold, "s")
 
 
-def experiment() -> Iterator[Row]:
-    flags = [f"--plugin={drafts.__file__}", "--learner=draft-kt", "--record=summary", "--json"]
+def experiment(plugin: str | Path, rounds: int, remark: str = "") -> Row:
+    flags = [f"--plugin={plugin}", "--learner=draft-kt", "--record=summary", "--json"]
     flags += [f"--adversary=gap({gap})" for gap in sweep.GAPS]
-    flags += [f"--experts={sweep.EXPERTS}", f"--seeds={sweep.SEEDS}"]
-    for rounds, repeats in (2_000, 3), (20_000, 1):
-        ours = functools.partial(arena_run, *flags, f"--rounds={rounds}")
-        theirs = functools.partial(process, [sys.executable, PEERS / "sweep.py", rounds])
-        if repeats > 1:
-            regrets = [float(line.split()[1]) for line in theirs().splitlines()]
-            check_agreement(json.loads(ours())["cells"], regrets)
-        seconds = side_by_side(ours, theirs, repeats=repeats, warm_up=False)
-        workload = f"A draft of coin betting: 5 gaps, 1,000 seeds, 10 experts, {rounds:,} rounds"
-        yield Row(workload, "a NumPy script", *seconds, "s")
+    flags += [f"--experts={sweep.EXPERTS}", f"--seeds={sweep.SEEDS}", f"--rounds={rounds}"]
+    ours = functools.partial(arena_run, *flags)
+    theirs = functools.partial(process, [sys.executable, PEERS / "sweep.py", rounds])
+    is_short = rounds <= 2_000
+    if is_short:
+        regrets = [float(line.split()[1]) for line in theirs().splitlines()]
+        check_agreement(json.loads(ours())["cells"], regrets)
+    seconds = side_by_side(ours, theirs, repeats=3 if is_short else 1, warm_up=False)
+    workload = f"A draft of coin betting: 5 gaps, 1,000 seeds, 10 experts, {rounds:,} rounds"
+    return Row(workload + remark, "a NumPy script", *seconds, "s")
+
+
+def experiments() -> Iterator[Row]:
+    yield experiment(drafts.__file__, 2_000)
+    yield experiment(drafts.__file__, 20_000)
+    with tempfile.TemporaryDirectory() as folder:  # each process imports what the plugin does
+        plugin, source = Path(folder, "drafts.py"), Path(drafts.__file__).read_text("utf-8")
+        plugin.write_text(f"import scipy.optimize, scipy.special\n{source}", "utf-8")
+        yield experiment(plugin, 2_000, ", in a file that imports SciPy")
 
 
 def rows() -> Iterator[Row]:
     yield from starts()
-    yield from experiment()
+    yield from experiments()
     yield from whole_tournament()

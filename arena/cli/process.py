@@ -22,6 +22,8 @@ def taken_over(words: Sequence[str]) -> Iterator[None]:
     # Imports and results are many objects and little garbage, and searching them takes time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Once NumPy has loaded, its BLAS threads spin idly for 0.1 s. This makes that 2²² cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
     with _interrupts_kept(), _head_start(words):
         yield
 
@@ -52,7 +54,6 @@ def _head_start(words: Sequence[str]) -> contextlib.AbstractContextManager[None]
     from arena.workers.launch import ONE_THREAD, Launch, started_early, with_import_path
 
     is_tournament = words[0] == "run"
-    if is_tournament:  # here too, since the threads of a new NumPy spin on the workers' cores
-        os.environ.update(ONE_THREAD)
-    launch = Launch(with_import_path(os.environ), Path.cwd(), reads_input=not is_tournament)
+    environment = with_import_path(os.environ | ONE_THREAD if is_tournament else os.environ)
+    launch = Launch(environment, Path.cwd(), reads_input=not is_tournament)
     return started_early(launch, _WORKER_MODULES[words[0]])

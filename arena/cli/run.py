@@ -67,7 +67,9 @@ def command(
     memory_limit: Annotated[float | None, option("GB", "For one worker: 8 unless given.")] = None,
     name: Annotated[str | None, option("NAME", "For the report and the folder.")] = None,
     out: Annotated[Path | None, option("FOLDER", "runs/NAME unless given.")] = None,
-    workers: Annotated[int | None, whole("COUNT", "One for each core unless given.")] = None,
+    workers: Annotated[
+        int | None, whole("COUNT", "At most: one for each core unless given.")
+    ] = None,
     cluster: Annotated[str | None, option("ADDRESS", "Play on this dask scheduler.")] = None,
     cells: Cells = False,
     format: Format = None,

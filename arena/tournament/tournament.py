@@ -71,6 +71,7 @@ class Tournament(TournamentKeys):
     ) -> "Results":
         """Play the games that the folder `out` (runs/NAME unless given) does not hold yet.
 
+        It starts at most `workers` processes, or one for each core, and fewer for little work.
         `cluster` is a dask scheduler's address, or a `Client`.
         """
         from arena.tournament.runner import run_tournament
