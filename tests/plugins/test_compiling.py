@@ -42,15 +42,14 @@ def test_only_the_learners_whose_loops_depend_on_the_game_need_numba():
     assert untraced == {"cbce", "ons", "swap"}
 
 
-def test_only_one_reacting_adversary_needs_numba():
+def test_every_reacting_adversary_is_traced():
     reacting = {
         entry.name
         for entry in Registry().of_kind("adversary")
         if arena.is_compiled(entry.cls) and hasattr(entry.cls, "choose")
     }
     traced = {name for name in reacting if is_traced(match("uniform", name), "adversary")}
-    assert traced == {"greedy", "spare-lightest", "hit-heaviest"}
-    assert reacting - traced == {"split-half"}
+    assert traced == reacting >= {"greedy", "spare-lightest", "hit-heaviest", "split-half"}
 
 
 def test_in_a_game_of_forecasts_the_losses_and_the_combiners_need_numba():

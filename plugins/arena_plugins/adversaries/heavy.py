@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 import arena
-from arena import Vector, per_expert
+from arena import Vector
 from arena_plugins.adversaries.sparing import TIE, first_least
 
 HALF = 0.5 - TIE
@@ -28,19 +28,18 @@ class HitHeaviest:
         return np.where(np.arange(self.experts) == first_least(-weights), 1.0, 0.0)
 
 
-@arena.vectorised
-def _round_off(weights: Vector, out: Vector) -> tuple[float, float]:
-    """Count weights in whole ties: adding 2⁵² drops a double's fraction."""
-    out[:] = (weights / TIE + 2.0**52) - 2.0**52
-    return out.min(), out.max()
+def _next_level(cut: float, levels: Vector) -> float:
+    """The highest that is not above the cut."""
+    return np.where(levels > cut, -1.0, levels).max()
 
 
-@arena.vectorised
-def _split_at(cut: float, levels: Vector, weights: Vector) -> tuple[float, float, float]:
-    """The weight above the cut, and the nearest levels below it and above it."""
-    above = levels > cut
-    below_it, above_it = np.where(above, -1.0, levels), np.where(above, levels, np.inf)
-    return (above * weights).sum(), below_it.max(), above_it.min()
+def _misfit(cut: float, levels: Vector, weights: Vector) -> float:
+    """0 where the experts above the cut hold less than half, but not with the next level."""
+    above = (weights * (levels > cut)).sum()
+    if above >= HALF:
+        return above
+    with_next = (weights * (levels >= _next_level(cut, levels))).sum()
+    return 0.0 if with_next >= HALF else with_next - 1
 
 
 @arena.compiled
@@ -54,20 +53,10 @@ class SplitHalf:
     unit_losses: ClassVar = True
 
     experts: int
-    levels: Vector = per_expert()
-    losses: Vector = per_expert()
 
     def choose(self, weights: Vector) -> Vector:
-        low, high = _round_off(weights, self.levels)
-        charged = 0.0  # the weight above `high`
-        while low < high:  # bisect for the level of the last expert to be charged, with no sort
-            mass, below, above = _split_at((low + high) / 2, self.levels, weights)
-            if mass >= HALF:
-                low = above
-            else:
-                high, charged = below, mass
-        for i in range(self.experts):
-            needed = self.levels[i] == high and charged < HALF
-            charged += needed * weights[i]
-            self.losses[i] = needed or self.levels[i] > high
-        return self.losses
+        levels = np.rint(weights / TIE)  # a search among these is quicker than a sort
+        cut = arena.find_root(_misfit, levels.min() - 1, levels.max(), levels, weights)
+        is_above, is_next = levels > cut, levels == _next_level(cut, levels)
+        charged_before = (weights * is_above).sum() + np.cumsum(weights * is_next) - weights
+        return np.where(is_above | (is_next & (charged_before < HALF)), 1.0, 0.0)

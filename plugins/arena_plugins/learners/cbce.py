@@ -43,7 +43,6 @@ class Cbce:
     coins: Vector = attrs.field(init=False, factory=_per_level)
     log_start: Vector = attrs.field(init=False, factory=_per_level)
     log_wealth: Vector = attrs.field(init=False, factory=_per_level)  # a delay could overflow W
-    bets: Vector = attrs.field(init=False, factory=_per_level)
     weights: Vector = prior_weights()
 
     def __attrs_post_init__(self) -> None:
@@ -67,11 +66,7 @@ class Cbce:
                 self.restart(k)
             rate = math.sqrt(8 * math.log(self.experts) / (1 << k))
             with_prior(softmin(self.totals[k], rate, out=self.advice[k]), self.prior)
-        self.place_bets()
-        self.weights[:] = 0.0
-        for k in range(self.levels):
-            add_multiple(self.weights, self.bets[k], self.advice[k])
-        normalise(self.weights)
+        self.mix_advice()
 
     def age(self, k: int) -> int:
         """The place of the coming round in level k's run, from 1."""
@@ -88,19 +83,23 @@ class Cbce:
         self.log_wealth[k] += math.log1p(self.coins[k] / self.age(k) * regret)
         self.coins[k] += regret
 
-    def place_bets(self) -> None:
-        """In proportion: they are divided by the largest wealth of a gambler who bets."""
-        richest = -math.inf
+    def mix_advice(self) -> None:
+        richest = -math.inf  # of the gamblers who bet
         for k in range(self.levels):
             if self.coins[k] > 0:
                 richest = max(richest, self.log_wealth[k])
+        self.weights[:] = 0.0
         for k in range(self.levels):
-            if richest == -math.inf:
-                self.bets[k] = math.exp(self.log_start[k])
-            elif self.coins[k] > 0:
-                self.bets[k] = self.coins[k] / self.age(k) * math.exp(self.log_wealth[k] - richest)
-            else:
-                self.bets[k] = 0.0
+            add_multiple(self.weights, self.share(k, richest), self.advice[k])
+        normalise(self.weights)
+
+    def share(self, k: int, richest: float) -> float:
+        """In proportion to the positive bet or, if nobody bets, to the first wealth."""
+        if richest == -math.inf:
+            return math.exp(self.log_start[k])
+        if self.coins[k] <= 0:
+            return 0.0
+        return self.coins[k] / self.age(k) * math.exp(self.log_wealth[k] - richest)
 
     def bound(self, t: int) -> float:
         kl = largest_kl(self.prior, self.experts)

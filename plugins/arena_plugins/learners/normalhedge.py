@@ -53,16 +53,14 @@ class NormalHedge:
 
     @arena.theorem(against="mixture")
     def quantile(self, case: arena.Case) -> np.ndarray:
-        """√((1 + KL) (3 (1 + 50δ) t + 16 ln² N (10.2 / δ² + ln N) / δ)), for any δ up to 1/2.
+        """√((1 + KL) (6t + 178 Z)), where Z = 1 + ln N. For the best fraction ε, KL = ln(1/ε).
 
-        Chaudhuri, Freund and Hsu (2009) state it for the best fraction ε of the experts, where
-        KL = ln(1/ε). The form for any mixture is derived, and δ nearly minimises it. The constants
-        are quoted from memory: the paper's text was not at hand, and they were not proved again.
+        Chaudhuri, Freund and Hsu (2009) prove a bound of this kind. These constants are derived.
+        Let c make the mean of exp((R⁺)² / 2c) equal to e, so that regret is at most √(2c (1 + KL)).
+        √c is a norm of R⁺, and so a round adds at most √(1/2) to it. Once c ≥ 76 Z, a round adds
+        at most 3 to c, by exp(s) ≤ s + exp(s²) and p·r = 0. Hence c ≤ 3t + 89 Z.
         """
-        log_n = math.log(max(self.experts, 2))
-        delta = np.minimum((3 * 16 * 10.2 * log_n**2 / (150 * case.t)) ** 0.25, 0.5)
-        clock = 3 * (1 + 50 * delta) * case.t + 16 * log_n**2 * (10.2 / delta**2 + log_n) / delta
-        return np.sqrt((1 + case.kl()) * clock)
+        return np.sqrt((1 + case.kl()) * (6 * case.t + 178 * (1 + math.log(self.experts))))
 
 
 @arena.compiled

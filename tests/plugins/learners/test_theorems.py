@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 
 import arena
 from arena.game.theorems.checker import TheoremChecker, tightest_points
-from plugins.roster import BANDITS, LEARNERS
+from plugins.roster import BANDITS, LEARNERS, build
 
 ADVERSARIES = ["greedy", "split-half", "spare-lightest", "alternating", "switching", "gap(0.4)"]
 PRIOR = "prior=[0.9, 0.099, 0.001]"
@@ -50,6 +51,28 @@ def test_ties_that_rounding_splits_break_no_theorem(name, loss_range):
     assert all(found.excess <= 0 for found in tightest_points(history).values())
 
 
+def clock_of_normalhedge(regrets):
+    """The c at which the mean of exp((R⁺)² / 2c) is e."""
+    x = np.maximum(regrets, 0) / regrets.max()
+    return regrets.max() ** 2 / (2 * brentq(lambda u: np.exp(u * x**2).mean() - math.e, 0.5, 20))
+
+
+@pytest.mark.parametrize("experts", [2, 3, 50])
+def test_the_clock_of_normalhedge_grows_no_faster_than_its_theorem_says(experts):
+    rng, steps_of_large_clocks = np.random.default_rng(experts), []
+    for scale in np.geomspace(2, 200, 100):
+        learner = build("normalhedge", experts)
+        learner.regrets[:] = scale * np.append(1, rng.uniform(-0.2, 1, experts - 1))
+        before = clock_of_normalhedge(learner.regrets)
+        learner.u = learner.regrets.max() ** 2 / (2 * before)
+        learner.update(1.0 * (rng.random(experts) < 0.5))
+        after = clock_of_normalhedge(learner.regrets)
+        assert math.sqrt(after) <= math.sqrt(before) + math.sqrt(0.5)
+        if before >= 76 * (1 + math.log(experts)):
+            steps_of_large_clocks.append(after - before)
+    assert 0 < max(steps_of_large_clocks) <= 3
+
+
 # After the losses (0, 1/2) and (1, 0), expert 1 is the best, with 1/2. Each learner starts uniform.
 LN_2, Q = math.log(2), 1 - math.exp(-1)
 G = 2 * (0.5 + math.log(3))
@@ -86,6 +109,7 @@ def adanormalhedge(p):
         ("prod(0.5)", "second_order", lambda p: 2 * LN_2 + 0.125),
         ("boa(0.5)", "second_order", lambda p: 2 * LN_2 + variance(p) / 2),
         ("mlprod", "second_order", mlprod),
+        ("normalhedge", "quantile", lambda p: math.sqrt((1 + LN_2) * (12 + 178 * (1 + LN_2)))),
         ("squint", "second_order", squint),
         ("adanormalhedge", "own_clock", adanormalhedge),
         ("mlpoly(False)", "second_order", lambda p: math.sqrt(2 * (1 + math.log(3)) * 33 / 16)),
