@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         softmin_among,
         total,
     )
+    from arena.players.coins import fair_coins
     from arena.players.grids import grid
     from arena.players.hooks import hookimpl
     from arena.players.protocols import (
@@ -60,6 +61,7 @@ _FOR_PLAYERS = (
     "native.marks",
     "native.roots",
     "native.vectors",
+    "players.coins",
     "players.hooks",
     "players.protocols",
 )
@@ -89,6 +91,8 @@ _LAZY = {
 
 displays.functions.update(
     forecast_summary="arena.report.forecasts:describe",
+    forecast_chart="arena.report.charts:plot_forecast",
+    run_chart="arena.report.charts.forecast:plot_run",
     history_chart="arena.report.charts:plot_history",
     results_chart="arena.report.charts:plot_results",
     sweep_chart="arena.report.charts.sweep:plot_sweep",
@@ -127,6 +131,7 @@ __all__ = [
     "compiled",
     "dot",
     "draw",
+    "fair_coins",
     "find_root",
     "forecast",
     "grid",
