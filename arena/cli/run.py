@@ -67,7 +67,9 @@ def command(
     memory_limit: Annotated[float | None, option("GB", "For one worker: 8 unless given.")] = None,
     name: Annotated[str | None, option("NAME", "For the report and the folder.")] = None,
     out: Annotated[Path | None, option("FOLDER", "runs/NAME unless given.")] = None,
-    workers: Annotated[int | None, whole("COUNT", "One for each core unless given.")] = None,
+    workers: Annotated[
+        int | None, whole("COUNT", "At most: one for each core unless given.")
+    ] = None,
     cluster: Annotated[str | None, option("ADDRESS", "Play on this dask scheduler.")] = None,
     cells: Cells = False,
     format: Format = None,
@@ -102,9 +104,10 @@ def command(
         earlier = f" Earlier runs there are kept: this is run {results.number}."
     output.note(f"\nPlayed {count(results.played, 'new game')}, stored in {folder}.{earlier}")
     output.note(f"For charts: arena report {folder}")
-    if all(game.status == "skipped" for game in results.games):
+    skipped = sum(game.status == "skipped" for game in results.setbacks)
+    if skipped and skipped == len(results.games):
         raise BadInput("every game was skipped")
-    has_forfeits = any(game.status == "forfeit" for game in results.games)
+    has_forfeits = skipped < len(results.setbacks)
     return int(has_forfeits or bool(results.metric_failures))
 
 
