@@ -21,6 +21,7 @@ from arena.native.marks import Untraceable
 
 _RECORD_BYTES = 2**20  # of the games that are recorded at once, unless one for each lane takes more
 _FEWEST_IN_LANES = 3
+_MOST_RECORDED_IN_LANES = 32  # experts, whose weights and losses are written one by one
 
 
 class Apart(Exception):
@@ -98,7 +99,8 @@ class Batch:
                 template, seeds = self.seats[number]
                 members += template.members(self.traces[number], seeds)
             first, (_, program, kept, _) = self.seats[numbers[0]].template, self.traces[numbers[0]]
-            lanes = first.lanes
+            is_wide = self._full and first.game.experts > _MOST_RECORDED_IN_LANES
+            lanes = 1 if is_wide else first.lanes
             if len(members) < _FEWEST_IN_LANES and not program.has_code(lanes, kept, summary):
                 lanes = 1
             code, columns = program.in_lanes(lanes, kept, summary), first.game.columns(self._full)

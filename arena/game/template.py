@@ -15,7 +15,7 @@ from arena.players.player import stream
 from arena.players.streams import Streams
 
 LANES = 8
-MOST_EXPERTS_IN_LANES = 32  # with more, the experts of one game fill the lanes just as well
+MOST_EXPERTS_IN_LANES = 128  # with more, the experts of one game fill the lanes just as well
 _MOST_NUMBERS_IN_LANES = 2**12  # in the players of one game
 _MOST_NUMBERS = 2**17
 

@@ -7,6 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
@@ -74,6 +75,20 @@ def test_only_the_damaged_game_is_played_again(sound, tmp_path):
     folder = shutil.copytree(sound[LINEAR].folder, tmp_path / "run")
     zero(next(folder.glob("games/*/weights.npy")))
     assert [LINEAR.run(folder, 1).played for _ in range(2)] == [1, 0]
+
+
+def test_a_damaged_game_in_the_middle_of_a_batch_is_played_again_alone(tmp_path):
+    tournament = arena.Tournament(["uniform"], ["bernoulli"], 2, 10, seeds=300, record="summary")
+    before = tournament.run(tmp_path, 1)
+    curves = before.curves(before.cells[0])
+    (path,) = tmp_path.glob("games/*/curves.npy")
+    zero(path, path.stat().st_size // 2 + 200, 8)
+    with pytest.raises(arena.BadInput, match="is damaged"):
+        before.curves(before.cells[0])
+    after = attrs.evolve(tournament, seeds=302).run(tmp_path, 1)
+    assert (after.played, after.games[:300]) == (3, before.games)
+    assert arena.load(tmp_path, 1).games == before.games
+    np.testing.assert_array_equal(after.curves(after.cells[0])[:300], curves)
 
 
 @pytest.mark.parametrize(

@@ -157,18 +157,46 @@ class Slipping(Hedge):
 @arena.compiled
 class Boasting(Hedge):
     def bound(self, t):
-        return 100 + (self.round > 0) * (self.totals[0] > 18)
+        return 100 + (self.totals[0] > 18)
 
 
-def test_a_broken_rule_and_a_moving_bound_are_found_in_their_own_games(tmp_path, monkeypatch):
-    tournament = arena.Tournament([Slipping, Boasting, Hedge], ["bernoulli"], 2, 30, 2 * SEEDS)
+@arena.compiled
+class Peeking(Hedge):
+    @arena.theorem
+    def rarely_moves(self, case):
+        return case.t + (self.totals[0] > 18)
+
+
+@arena.compiled
+class Hiding(Hedge):
+    def bound(self, t):
+        return 100 + vars(self)["round"]
+
+
+@arena.compiled
+class Proven(Hedge):
+    @arena.theorem
+    def small_loss(self, case):
+        return case.comparator_loss / 2 + 9
+
+    @arena.theorem
+    def from_history(self, case):
+        return case.history.paid.cumsum()[:, None] + 1
+
+
+def test_broken_rules_and_moving_claims_are_found_in_their_own_games(tmp_path, monkeypatch):
+    learners = [Slipping, Boasting, Peeking, Hiding, Proven]
+    tournament = arena.Tournament(learners, ["bernoulli"], 2, 30, 2 * SEEDS)
     together, alone = run_both_ways(tournament, tmp_path, monkeypatch)
     assert together.games == alone.games
-    assert 0 < sum(game.status == "forfeit" for game in together.games) < SEEDS
-    assert together.refused_bounds == alone.refused_bounds != {}
+    assert 0 < len(together.setbacks) < SEEDS
+    assert together.refused_bounds == alone.refused_bounds
+    assert {*together.refused_bounds} == {"Boasting", "Hiding"}
+    assert [*together.refused_theorems] == [("Peeking", "rarely_moves")]
+    assert all(len(game.theorems) == 2 for game in together.games_of(together.cells[-1]))
     reasons = [[r._outcome(g).reason for g in r.games_of(r.cells[1])] for r in (together, alone)]
     assert reasons[0] == reasons[1]
-    assert "" in reasons[0]
+    assert reasons[0][0] == ""
 
 
 class Unlucky:

@@ -32,6 +32,7 @@ _LARGEST_HELD = 2 * 10**9  # bytes of one history, which metrics and most compar
 _GAMES_IN_A_SEARCH = 1000
 _LARGEST_BATCH = 2**27  # bytes of the histories that a batch holds
 _TRACING_SECONDS = 0.02
+_FIRST_GAME_SECONDS = 0.005  # for tracing a cell, and judging its first game
 
 
 def cells_of(tournament: TournamentKeys, roster: Roster) -> list[Cell]:
@@ -171,7 +172,8 @@ def pieces(
         for start, stop in _cut(spent, cuts, math.inf if first.is_tailored else target):
             repeats = np.count_nonzero(np.diff(seeds[start:stop]) == 0)
             size = int(stored[stop] - stored[start]) - deal * int(repeats)
-            result.append(Piece(games[start:stop], spent[stop] - spent[start], size))
+            extra = 0 if start else _FIRST_GAME_SECONDS * len(cells)
+            result.append(Piece(games[start:stop], spent[stop] - spent[start] + extra, size))
     return sorted(result, key=lambda piece: -piece.seconds)
 
 

@@ -14,20 +14,20 @@ COLUMNS = ", ".join(StoredGames._fields)
 
 
 def _bits(column: str) -> str:
-    """SQL for the number that is a game's 8 bytes in a column. SQLite has no function for it."""
+    """SQL for the number that is a game's 8 bytes in a column, if it has any."""
     digits = (
         f"(instr('123456789ABCDEF', substr(digits, {(place ^ 1) + 1}, 1)) << {4 * place})"
         for place in range(16)
     )
     own = f"SELECT hex(substr({column}, 8 * game + 1, 8)) AS digits"
-    return f"SELECT {' | '.join(digits)} AS bits FROM ({own})"
+    return f"SELECT {' | '.join(digits)} AS bits FROM ({own}) WHERE length(digits)"
 
 
 def _real(column: str) -> str:
-    """SQL for the same as a double. One that is missing or NaN is NULL."""
+    """SQL for the same as a double. NaN is NULL."""
     exponent, fraction = "(bits >> 52 & 2047)", f"(bits & {2**52 - 1})"
     size = f"({fraction} + (({exponent} > 0) << 52)) * pow(2, max({exponent}, 1) - 1075)"
-    is_number = f"length({column}) AND NOT ({exponent} = 2047 AND {fraction})"
+    is_number = f"NOT ({exponent} = 2047 AND {fraction})"
     return f"SELECT (bits >> 63 | 1) * {size} FROM ({_bits(column)}) WHERE {is_number}"
 
 
