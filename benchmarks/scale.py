@@ -12,6 +12,7 @@ import psutil
 
 from benchmarks.common import ARENA, Row, best_seconds, side_by_side
 from benchmarks.processes import arena_run
+from benchmarks.rounds import arenas_round
 
 COINS = ["--learner=ewa", "--learner=adahedge", "--adversary=bernoulli"]
 
@@ -56,6 +57,9 @@ def rows() -> Iterator[Row]:
     short = [*COINS, "--experts=2", "--rounds=100", "--seeds=50000"]
     many = best_seconds(lambda: arena_run(*short), repeats=2, warm_up=False)
     yield Row.alone("100,000 games of 100 rounds, stored and ranked", many, "s")
+
+    one_more = 100 * arenas_round("ftl", "bernoulli", 2, 100, 200_000) / 1000
+    yield Row.alone("One more game of 100 rounds in a batch, with its summary", one_more, "µs")
 
     game = ["--learner=ewa", "--adversary=greedy", "--experts=2", "--rounds=100000000"]
     peak = peak_megabytes(*game, "--record=summary")

@@ -18,8 +18,10 @@ from arena.game.summaries import Summaries
 from arena.game.template import Template, Trace
 from arena.native.lockstep import Lockstep, row_addresses, tables
 from arena.native.marks import Untraceable
+from arena.native.programs import Code
 
-_RECORD_BYTES = 2**20  # of the games that are recorded at once, unless one for each lane takes more
+_RECORDED_AT_ONCE = 2**17  # numbers, which then stay in the cache
+_PLAYED_AT_ONCE = 2**23  # losses, since that is one move to the time limit
 _FEWEST_IN_LANES = 3
 _MOST_RECORDED_IN_LANES = 32  # experts, whose weights and losses are written one by one
 
@@ -92,24 +94,29 @@ class Batch:
         alike: dict[object, list[int]] = defaultdict(list)
         for number, trace in enumerate(self.traces):
             alike[trace.program, trace.kept].append(number)
-        summary = None if self._full else SUMMARY
         for numbers in alike.values():
             members = []
             for number in numbers:
                 template, seeds = self.seats[number]
                 members += template.members(self.traces[number], seeds)
-            first, (_, program, kept, _) = self.seats[numbers[0]].template, self.traces[numbers[0]]
-            is_wide = self._full and first.game.experts > _MOST_RECORDED_IN_LANES
-            lanes = 1 if is_wide else first.lanes
-            if len(members) < _FEWEST_IN_LANES and not program.has_code(lanes, kept, summary):
-                lanes = 1
-            code, columns = program.in_lanes(lanes, kept, summary), first.game.columns(self._full)
-            a_pack = 8 * lanes * self._step * sum(map(math.prod, columns.values()))
-            most = lanes * max(1, _RECORD_BYTES // a_pack) if self._full else len(members)
+            code = self._code(numbers[0], len(members))
+            columns, lanes = template.game.columns(self._full), code.listing.games
+            rounds = _PLAYED_AT_ONCE // template.game.experts
+            if self._full:
+                rounds = _RECORDED_AT_ONCE // sum(map(math.prod, columns.values()))
+            most = lanes * max(1, rounds // (lanes * self._step))
             games = np.flatnonzero(np.isin(self.owners, numbers, kind="table"))
             for at in range(0, len(games), most):
                 own = slice(at, at + most)
                 yield _Group(games[own], Lockstep(code, members[own]), columns)
+
+    def _code(self, number: int, games: int) -> Code:
+        """For so many games like those of these `Seats`."""
+        template, (_, program, kept, _) = self.seats[number].template, self.traces[number]
+        summary = None if self._full else SUMMARY
+        repays = games >= _FEWEST_IN_LANES or program.has_code(template.lanes, kept, summary)
+        is_too_wide = self._full and template.game.experts > _MOST_RECORDED_IN_LANES
+        return program.in_lanes(template.lanes if repays and not is_too_wide else 1, kept, summary)
 
     def blocks(self, summaries: Summaries | None = None) -> Iterator[tuple[np.ndarray, Record]]:
         """Play them all. If `full`, give each block of some games, with a first axis for those."""

@@ -2,21 +2,33 @@
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from arena.game.engine.options import ENCLOSING
+from arena.game.match import Match
 from arena.game.settings.linear import LinearSetting
 from arena.game.template import Template
 from arena.native.coins.tosser import Tosser
+from arena.native.dependencies import names_in
 from arena.native.lockstep import tables
 from arena.players.coins import CoinRecorder
 from arena.players.protocols import AnyAdversary
 from arena.players.streams import Streams
 
 Dealt = dict[str, np.ndarray]  # by the name of the rules' field, with a first axis for the seed
+
+
+def _may_toss_coins(match: Match) -> bool:
+    """Whether a try is worth its time. A dealer that hands its generator on may be slow to fail."""
+    adversary, deal = match.adversary, getattr(match.adversary.cls, "deal", None)
+    if not isinstance(match.setting, LinearSetting) or adversary.partners:
+        return False
+    names = names_in(deal) if inspect.isfunction(deal) else []
+    return adversary.wants("rng") and ("random" in names or "fair_coins" in names)
 
 
 class Dealers:
@@ -32,9 +44,7 @@ class Dealers:
         self._each: list[AnyAdversary] = []
         self._for_all: Any = None
         self._recorder, self._fixtures = CoinRecorder(), self._match.adversary_fixtures()
-        adversary = self._match.adversary
-        is_linear = isinstance(self._match.setting, LinearSetting)
-        if is_linear and adversary.wants("rng") and not adversary.partners:
+        if _may_toss_coins(self._match):
             with contextlib.suppress(Exception):  # a real generator will show any real fault
                 self._for_all = self._built(self._match.seed, self._recorder)
 

@@ -13,7 +13,7 @@ class Summaries:
 
     def __init__(self, games: int, checkpoints: np.ndarray) -> None:
         self.curves, self.paid = np.empty((games, 3, len(checkpoints))), np.zeros(games)
-        self._checkpoints, self._played, self._is_begun = checkpoints, 0, False
+        self._checkpoints, self._played = checkpoints, 0
         self.ends, self.points = checkpoints[:0], self.curves[:, :, :0]
 
     def begin_block(self, rounds: int) -> None:

@@ -59,8 +59,8 @@ class Lockstep:
         self._run = caller(entry, address_of(self._words), keeps_gil=False)
 
     def _copy(self, place: int, dtype: type) -> np.ndarray:
-        values = np.array([own.fields[place].value for own in self._surveys], dtype)
-        packs = len(self._words)
+        given, packs = [own.fields[place].value for own in self._surveys], len(self._words)
+        values: np.ndarray = np.array(given, dtype)
         size, width = values[0].size, values[0].nbytes * self._lanes
         room = aligned(packs * (width + -width % CACHE_LINE)).reshape(packs, -1)
         copies: np.ndarray = room[:, :width].view(dtype).reshape(packs, size, self._lanes)

@@ -139,48 +139,52 @@ def test_a_game_has_the_same_bits_however_it_is_played(learner, adversary, exper
 
 
 class Scripted:
-    """It deals what `script` returns, and counts its calls."""
-
-    def __init__(self, rng, script):
-        self.rng, self.script, self.calls, self.kept = rng, script, 0, None
-
-    def deal(self, count):
-        self.calls += 1
-        return self.script(self, (count, 3))
+    def __init__(self, rng):
+        self.rng, self.calls, self.kept = rng, 0, None
 
 
-def keeps(self, shape):
-    earlier, self.kept = self.kept, self.rng.random(shape) < 0.5
+def keeps(self, count):
+    earlier, self.kept = self.kept, self.rng.random((count, 3)) < 0.5
     return self.kept if earlier is None else earlier
 
 
-def forgives(self, shape):
+def forgives(self, count):
     try:
         chance = self.rng.beta(1, 1)
     except Exception:
         chance = 0.5
-    return self.rng.random(shape) < chance
+    return self.rng.random((count, 3)) < chance
+
+
+def warms_up(self, count):
+    self.calls += 1
+    return self.rng.random((count, 3)) < 1 / self.calls
+
+
+def turns_away(self, count):
+    self.calls += 1
+    return self.rng.random((count, 3)) < (0.5 if self.calls < 3 else self.rng.random())
 
 
 @pytest.mark.parametrize(
-    ("script", "is_only_coins"),
+    ("deal", "is_only_coins"),
     [
-        (lambda self, shape: arena.fair_coins(self.rng, *shape), True),
-        (lambda self, shape: self.rng.random(shape) < 1 / (1 + self.calls), True),
-        (lambda self, shape: (np.arange(3) / 2 > self.rng.random(size=shape)).astype(int), True),
-        (lambda self, shape: self.rng.random(shape) < np.float32([[0.1]] * shape[0]), True),
-        (lambda self, shape: self.rng.random(shape) > 0.2, False),
-        (lambda self, shape: self.rng.random(shape) < self.rng.random(), False),
-        (lambda self, shape: self.rng.random(shape) < (0.9 if self.rng.random() else 0), False),
-        (lambda self, shape: (self.rng.random(7), self.rng.random(shape) < 0.5)[1], False),
-        (lambda self, shape: (self.rng.random(shape[::-1]) < 0.5).T, False),
-        (lambda self, shape: self.rng.random(shape) < (self.calls < 2 or self.rng.random()), False),
+        (lambda self, n: arena.fair_coins(self.rng, n, 3), True),
+        (lambda self, n: (np.arange(3) / 2 > self.rng.random(size=(n, 3))).astype(int), True),
+        (lambda self, n: self.rng.random((n, 3)) < np.float32([[0.1]] * n), True),
+        (warms_up, True),
+        (lambda self, n: self.rng.random((n, 3)) > 0.2, False),
+        (lambda self, n: self.rng.random((n, 3)) < (0.9 if self.rng.random() else 0), False),
+        (lambda self, n: (self.rng.random(7), self.rng.random((n, 3)) < 0.5)[1], False),
+        (lambda self, n: (self.rng.random((3, n)) < 0.5).T, False),
+        (turns_away, False),
         (keeps, False),
         (forgives, False),
     ],
 )
-def test_each_seed_is_dealt_what_its_own_dealer_deals(script, is_only_coins):
-    matches = [match_of(Hedge, (Scripted, {"script": script}), 3, seed) for seed in (0, 5, 10**18)]
+def test_each_seed_is_dealt_what_its_own_dealer_deals(deal, is_only_coins):
+    dealer = type("Dealer", (Scripted,), {"deal": deal})
+    matches = [match_of(Hedge, dealer, 3, seed) for seed in (0, 5, 10**18)]
     seeds = np.array([match.seed for match in matches])
     dealers = Dealers(Template(matches[0], USUAL), seeds, lambda: None)
     alone = [match.build_adversary() for match in matches]
@@ -188,7 +192,7 @@ def test_each_seed_is_dealt_what_its_own_dealer_deals(script, is_only_coins):
         (dealt,) = (block for block in dealers.deal(ROUNDS).values() if block.size)
         np.testing.assert_array_equal(dealt, [deal_losses(one, ROUNDS, 3) for one in alone])
     assert dealers.are_alike == is_only_coins
-    assert dealers[2].calls == 3
+    assert dealers[2].calls == alone[2].calls
 
 
 def test_lanes_can_differ_in_their_parameters():

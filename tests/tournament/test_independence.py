@@ -9,33 +9,29 @@ import pytest
 import arena
 from samples import AGAINST_IT, FIRST_LOSES, ROUNDS, fixed, installed, regrets
 
-IMPORTS = {
-    "at the top": ("helpers.SHARE", "import helpers"),
-    "in a move": ("late()", "def late():\n    from helpers import SHARE\n    return SHARE"),
-    "computed": ("importlib.import_module('kit.rates').SHARE", ""),
-    "by a helper": ("kit.late()", "import kit"),
-    "from a folder that it adds": (
-        "deep.SHARE",
-        "sys.path.insert(0, str(Path(__file__).parent / 'lib'))\nimport deep",
-    ),
-}
+AT_THE_TOP = "helpers.SHARE", "import helpers"
+IN_A_MOVE = "late()", "def late():\n    from helpers import SHARE\n    return SHARE"
+# Each way of importing has a module of its own, so that none of them hides another's fault.
+IN_EVERY_WAY = (
+    "np.mean([first.SHARE, late(), importlib.import_module('kit.rates').SHARE, tools.late(), "
+    "deep.SHARE])",
+    "sys.path.insert(0, str(Path(__file__).parent / 'lib'))\n"
+    f"import deep, first, tools\n{IN_A_MOVE[1]}",
+)
 
 
 def two_plugins(way):
     files = {"first.csv": FIRST_LOSES}
     for folder, name, share in [("a", "one", 0.25), ("b", "two", 0.5)]:
-        files[f"{folder}/{name}.py"] = fixed(*IMPORTS[way], name=name)
-        files[f"{folder}/kit/__init__.py"] = (
-            "def late():\n    import helpers\n    return helpers.SHARE"
-        )
-        for module in ("helpers", "kit/rates", "lib/deep"):
+        files[f"{folder}/{name}.py"] = fixed(*way, name=name)
+        files[f"{folder}/tools.py"] = "def late():\n    import last\n    return last.SHARE"
+        for module in ("first", "helpers", "last", "kit/__init__", "kit/rates", "lib/deep"):
             files[f"{folder}/{module}.py"] = f"SHARE = {share}"
     return files
 
 
-@pytest.mark.parametrize("way", IMPORTS)
-def test_two_plugins_each_have_their_own_helpers(way, write, tmp_path, arena_process):
-    write(two_plugins(way))
+def test_two_plugins_each_have_their_own_helpers(write, tmp_path, arena_process):
+    write(two_plugins(IN_EVERY_WAY))
     flags = ["--plugin=a/one.py", "--plugin=b/two.py", "--learner=one", "--learner=two"]
     assert regrets(arena_process("run", *flags, *AGAINST_IT, "--json")) == {"one": 10, "two": 20}
     files = [tmp_path / "a/one.py", tmp_path / "b/two.py"]
@@ -51,7 +47,7 @@ class Charges:
         return [helpers.SHARE, 0]
 @arena.hookimpl
 def arena_adversaries(): return {"charges": Charges}"""
-    write(two_plugins("in a move") | {"b/charges.py": adversary})
+    write(two_plugins(IN_A_MOVE) | {"b/charges.py": adversary})
     files = [tmp_path / "a/one.py", tmp_path / "b/charges.py"]
     tournament = arena.Tournament(["one"], ["charges"], 2, 8, plugins=files)
     assert tournament.run(tmp_path / "out", 1).games[0].regret == 8 * 0.25 * 0.5
@@ -61,7 +57,7 @@ def arena_adversaries(): return {"charges": Charges}"""
 def test_a_helper_is_neither_borrowed_from_another_plugin_nor_from_the_user(
     write, tmp_path, monkeypatch
 ):
-    write(two_plugins("at the top") | {"c/three.py": fixed(*IMPORTS["at the top"])})
+    write(two_plugins(AT_THE_TOP) | {"c/three.py": fixed(*AT_THE_TOP)})
     with pytest.raises(arena.BadInput, match="No module named 'helpers'"):
         arena.play("fixed", [[1, 0]], plugins=[tmp_path / "a/one.py", tmp_path / "c/three.py"])
     monkeypatch.setitem(sys.modules, "helpers", own := types.ModuleType("helpers"))

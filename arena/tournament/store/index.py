@@ -88,6 +88,7 @@ class Index:
         self._use_write_ahead_log()
         self._database.execute("PRAGMA synchronous = NORMAL")
         self._migrate(format)
+        self._database.execute(_SELECT, ("", "", 0)).close()  # a lost table or column is damage too
         for number in range(1, self.runs() + 1):
             self.description(number)
 
