@@ -23,6 +23,7 @@ class Applying:
 
     def run(self):
         functions = {"exp": np.exp, "exp2": np.exp2, "log": np.log, "log1p": np.log1p}
+        functions["sort"] = np.sort
         self.results[:] = functions[self.name](self.values)
 
 
@@ -49,6 +50,13 @@ def test_it_is_within_two_last_bits_of_numpys_and_the_same_at_any_width(name, va
     np.testing.assert_allclose(found, expected, rtol=2 * sys.float_info.epsilon, atol=5e-324)
     in_threes = [traced(name, values[at : at + 3]) for at in range(0, len(values), 3)]
     np.testing.assert_array_equal(np.concatenate(in_threes), found)
+
+
+@pytest.mark.parametrize("length", [1, 2, 7, 16, 37])
+def test_sorting_gives_numpys_order_with_ties_and_nans(length):
+    for _ in range(20):
+        values = DICE.choice(EXPONENTS[:30], length)
+        np.testing.assert_array_equal(traced("sort", values), np.sort(values))
 
 
 class Sharing(Applying):

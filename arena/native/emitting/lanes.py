@@ -19,6 +19,7 @@ Value: TypeAlias = Any  # an LLVM value, or an LLVM type
 Values: TypeAlias = Sequence[Value]
 
 DOUBLE, INTEGER, BIT, BYTE = ir.DoubleType(), ir.IntType(64), ir.IntType(1), ir.IntType(8)
+ZERO = INTEGER(0)
 WIDEST = 8  # so many elements are taken at a time, and then four, two and one
 _ON_FLOATS = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 _ON_INTEGERS = {
@@ -42,6 +43,8 @@ _ROOT_HALF = 0x3FE6A09E667F3BCD  # the bits of √½
 def call_c(builder: Builder, name: str, returns: Value, *arguments: Value) -> Value:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+    if not name.startswith("llvm."):
+        function.attributes.add("nobuiltin")  # or LLVM may call another, which rounds differently
     return builder.call(function, arguments)
 
 
@@ -50,28 +53,36 @@ def call_at(builder: Builder, address: Value, returns: Value, *arguments: Value)
     return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
 
 
+def loop(builder: Builder, start: Values, body: Callable[[Values], tuple[Value, Values]]) -> Values:
+    """Of at least one turn. `body` says whether to go on, and gives the next turn's values."""
+    before, turn = builder.block, builder.append_basic_block()
+    builder.branch(turn)
+    builder.position_at_end(turn)
+    carried = [either(builder, (value, before)) for value in start]
+    goes_on, following = body(carried)
+    for held, later in zip(carried, following, strict=True):
+        held.add_incoming(later, builder.block)
+    after = builder.append_basic_block()
+    builder.cbranch(goes_on, turn, after)
+    builder.position_at_end(after)
+    return following
+
+
 def count_up(
     builder: Builder,
     end: Value,
     start: Values,
     body: Callable[[Value, Values], Values],
-    first: Value = INTEGER(0),  # noqa: B008
+    first: Value = ZERO,
     step: int = 1,
 ) -> Values:
-    """A loop of at least one turn, which carries some values from each to the next."""
-    before, turn = builder.block, builder.append_basic_block()
-    builder.branch(turn)
-    builder.position_at_end(turn)
-    index, *carried = held = [builder.phi(value.type) for value in (end, *start)]
-    results = body(index, carried)
-    following = builder.add(index, INTEGER(step))
-    for phi, initial, later in zip(held, (first, *start), (following, *results), strict=True):
-        phi.add_incoming(initial, before)
-        phi.add_incoming(later, builder.block)
-    after = builder.append_basic_block()
-    builder.cbranch(builder.icmp_signed("<", following, end), turn, after)
-    builder.position_at_end(after)
-    return results
+    """A `loop` whose body is given an index too."""
+
+    def turn(carried: Values) -> tuple[Value, Values]:
+        results, following = body(carried[0], carried[1:]), builder.add(carried[0], INTEGER(step))
+        return builder.icmp_signed("<", following, end), (following, *results)
+
+    return loop(builder, [first, *start], turn)[1:]
 
 
 def either(builder: Builder, *choices: tuple[Value, Value]) -> Value:

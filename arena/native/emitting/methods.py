@@ -13,6 +13,7 @@ from arena.native.emitting import listing as table
 from arena.native.emitting.guards import Guard, guards_of
 from arena.native.emitting.lanes import (
     INTEGER,
+    ZERO,
     Builder,
     Lanes,
     Value,
@@ -20,6 +21,7 @@ from arena.native.emitting.lanes import (
     call_at,
     count_up,
     either,
+    loop,
 )
 from arena.native.emitting.listing import Listing, is_literal
 from arena.native.emitting.memory import Memory
@@ -44,13 +46,18 @@ def compile_listing(listing: Listing) -> ObjectCode:
     _entry(module, "arena_scratch_size").ret(INTEGER(max(sizes)))
     machine = target_machine()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    return ObjectCode(machine.emit_object(_optimised(module, machine)), needs_numba=False)
+
+
+def _optimised(module: ir.Module, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    """By the few passes that this code needs, since each costs time."""
     parsed = llvm.parse_assembly(str(module))
     passes = llvm.create_new_module_pass_manager()
     passes.add_sccp_pass()  # which works out the positions, so that the next can use them
     passes.add_sroa_pass()  # which puts variables into registers
-    passes.add_instruction_combine_pass()
+    passes.add_instruction_combine_pass()  # which tidies up after that
     passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
-    return ObjectCode(machine.emit_object(parsed), needs_numba=False)
+    return parsed
 
 
 def _entry(module: ir.Module, name: str) -> Builder:
@@ -61,18 +68,15 @@ def _for_each_table(builder: Builder) -> Builder:
     """Make this function call a new one for each table of a chain, and return that one."""
     inner = _entry(builder.module, "one_table")
     inner.function.linkage = "internal"
-    before, turn, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(turn)
-    builder.position_at_end(turn)
-    words = builder.phi(INTEGER.as_pointer())
-    status = builder.call(inner.function, [words])
-    following = builder.load(builder.gep(words, [INTEGER(table.NEXT)]))
-    words.add_incoming(builder.function.args[0], before)
-    words.add_incoming(builder.inttoptr(following, words.type), turn)
-    builder.cbranch(
-        builder.icmp_signed("!=", builder.mul(status, following), INTEGER(0)), turn, after
-    )
-    builder.position_at_end(after)
+
+    def one_table(carried: Values) -> tuple[Value, Values]:
+        words = carried[0]
+        status = builder.call(inner.function, [words])
+        following = builder.load(builder.gep(words, [INTEGER(table.NEXT)]))
+        goes_on = builder.and_(*(builder.icmp_signed("!=", x, ZERO) for x in (status, following)))
+        return goes_on, (builder.inttoptr(following, words.type), status)
+
+    _, status = loop(builder, [*builder.function.args, ZERO], one_table)
     builder.ret(status)
     return inner
 
@@ -109,7 +113,7 @@ class _Method:
             self._memory.copy_small_fields()
             take_turns(self._memory, turn)
         else:
-            turn(INTEGER(0))
+            turn(ZERO)
         self._return(1)
         return self._memory.scratch_size
 
@@ -123,14 +127,14 @@ class _Method:
             numbers = [next(self._failures) for _ in conditions]
             has_failed = self._lanes.any(functools.reduce(builder.or_, conditions))
             with builder.if_then(has_failed, likely=False):
-                first = INTEGER(0)
+                first = ZERO
                 for number, condition in zip(numbers[::-1], conditions[::-1], strict=True):
                     first = builder.select(self._lanes.any(condition), INTEGER(number), first)
                 self._fail(first)
         if block.call:
             entry = self._listing.entries[block.call]
             status = call_at(builder, memory.word(entry), INTEGER, memory.word(entry + 1))
-            with builder.if_then(builder.icmp_signed("==", status, INTEGER(0)), likely=False):
+            with builder.if_then(builder.icmp_signed("==", status, ZERO), likely=False):
                 self._fail(INTEGER(table.CALL_FAILED))
         return {s.place: self._numbers[s.value] for s in block.stores if s.place in summarised}
 
@@ -157,9 +161,7 @@ class _Method:
     def _skipping(self, guard: Guard) -> Iterator[None]:
         """Go round what is written within unless some game needs it. Its numbers are then zeros."""
         builder, numbers = self._builder, self._numbers
-        holding = (
-            numbers[node] if answer else builder.not_(numbers[node]) for node, answer in guard
-        )
+        holding = (numbers[x] if answer else builder.not_(numbers[x]) for x, answer in guard)
         is_needed = self._lanes.any(functools.reduce(builder.and_, holding))
         before, known = builder.block, len(numbers)
         with builder.if_then(is_needed):
@@ -175,10 +177,9 @@ class _Method:
             numbers[node] = or_zero(numbers[node])
 
     def _step(self, node: Node) -> None:
-        if node.operation in STEPS:
-            {"cumsum": self._cumsum, "draw": self._draw, "repeat": self._repeat}[node.operation](
-                node
-            )
+        steps = {"cumsum": self._cumsum, "draw": self._draw, "repeat": self._repeat}
+        if node.operation in steps:
+            steps[node.operation](node)
         elif node.is_constant and is_literal(node):
             self._numbers[node] = self._lanes.constant(node.detail)
         elif node.operation == "result":
@@ -223,29 +224,22 @@ class _Method:
         if node.shape:
             self._sweeper.homes[node] = result
         else:
-            (self._numbers[node],) = result.load(INTEGER(0), 1)
+            (self._numbers[node],) = result.load(ZERO, 1)
 
     def _repeat(self, node: Node) -> None:
         """A game that is done keeps its values, while the others go on."""
         builder, (carried, following, is_done) = self._builder, node.detail
-        start = [
-            self._lanes.constant(False),
-            *(self._numbers[x] for x in node.inputs[: len(carried)]),
-        ]
-        before, turn = builder.block, builder.append_basic_block()
-        builder.branch(turn)
-        builder.position_at_end(turn)
-        was_done, *held = phis = [builder.phi(value.type) for value in start]
-        with self._sweeper.forgetting():  # another loop may have the same nodes in its body
-            self._numbers.update(zip(carried, held, strict=True))
-            self._run([*following, is_done], [])
-            pairs = zip(held, following, strict=True)
-            results = [builder.select(was_done, old, self._numbers[new]) for old, new in pairs]
-            done = builder.or_(was_done, self._numbers[is_done])
-        for phi, first, later in zip(phis, start, (done, *results), strict=True):
-            phi.add_incoming(first, before)
-            phi.add_incoming(later, builder.block)
-        after = builder.append_basic_block()
-        builder.cbranch(self._lanes.any(builder.not_(done)), turn, after)
-        builder.position_at_end(after)
-        self._numbers[node] = results
+        lanes, numbers = self._lanes, self._numbers
+
+        def turn(values: Values) -> tuple[Value, Values]:
+            was_done, *held = values
+            with self._sweeper.forgetting():  # another loop may have the same nodes in its body
+                numbers.update(zip(carried, held, strict=True))
+                self._run([*following, is_done], [])
+                pairs = zip(held, following, strict=True)
+                results = [builder.select(was_done, old, numbers[new]) for old, new in pairs]
+                done = builder.or_(was_done, numbers[is_done])
+            return lanes.any(builder.not_(done)), (done, *results)
+
+        start = [lanes.constant(False), *(numbers[x] for x in node.inputs[: len(carried)])]
+        _, *numbers[node] = loop(builder, start, turn)

@@ -18,6 +18,7 @@ from arena.native.emitting.lanes import (
     DOUBLE,
     INTEGER,
     WIDEST,
+    ZERO,
     Lanes,
     Value,
     Values,
@@ -71,7 +72,7 @@ class Sweeper:
         return self.homes[node] if node in self.homes else self.cells_of(node)
 
     def number(self, node: Node) -> None:
-        (self.numbers[node],) = self._compute(node, Group(None, INTEGER(0), 1, {}))
+        (self.numbers[node],) = self._compute(node, Group(None, ZERO, 1, {}))
 
     def sweep(self, sweep: Sweep) -> None:
         shape, self._before_sweep = sweep.shape, self.builder.block
@@ -203,7 +204,7 @@ class Sweeper:
         """The position in a table, which differs from game to game if the row's index does."""
         builder, rows = self.builder, self.numbers[index]
         if self.games == 1 or index.operation in ("constant", "turn"):
-            rows = builder.extract_element(rows, INTEGER(0))
+            rows = builder.extract_element(rows, ZERO)
         else:
             position = Lanes(builder, self.games).spread(position)
         return builder.add(builder.mul(rows, rows.type(size_of(row))), position)

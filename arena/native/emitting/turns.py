@@ -7,13 +7,13 @@ from llvmlite import ir
 
 from arena.native.emitting import listing as table
 from arena.native.emitting.cells import Cells, interleaved
-from arena.native.emitting.lanes import BYTE, DOUBLE, INTEGER, Lanes, Value, Values, count_up
+from arena.native.emitting.lanes import BYTE, DOUBLE, INTEGER, ZERO, Lanes, Value, Values, count_up
 from arena.native.emitting.memory import Memory
 from arena.native.tracing.graph import size_of
 
 Turn = Callable[[Value], dict[int, Value]]  # gives the number for each stream that is summarised
-_TILE = 16  # turns whose bytes are interleaved at one time
 _CHUNK = 16  # bytes of each game that are interleaved by one set of shuffles
+_TILE = _CHUNK  # turns that are interleaved at one time, and so make whole chunks
 
 
 def take_turns(memory: Memory, turn: Turn) -> None:
@@ -59,9 +59,9 @@ def _summarise(memory: Memory, turn: Turn, summary: table.Summary[int]) -> None:
             curve.store(builder.add(row, number), [values])
         return end, lanes.constant(math.inf), lanes.constant(-math.inf), total
 
-    start = [INTEGER(0), *curve.load(rows[1], 1), *curve.load(rows[2], 1), lanes.constant(0.0)]
+    start = [ZERO, *curve.load(rows[1], 1), *curve.load(rows[2], 1), lanes.constant(0.0)]
     *_, total = count_up(builder, memory.word(table.STRETCHES), start, stretch)
-    totals.store(INTEGER(0), [builder.fadd(*totals.load(INTEGER(0), 1), total)])
+    totals.store(ZERO, [builder.fadd(*totals.load(ZERO, 1), total)])
 
 
 def _row_size(memory: Memory, place: int) -> int:
@@ -90,10 +90,8 @@ def _interleave(
     builder, kind = memory.builder, ir.VectorType(BYTE, step).as_pointer()
 
     def move(at: Value, _: Values) -> Values:
-        starts = (builder.gep(start, [at]) for start in memory.starts_of(place))
-        mixed = interleaved(
-            builder, [builder.load(builder.bitcast(x, kind), align=1) for x in starts]
-        )
+        sources = (builder.bitcast(builder.gep(x, [at]), kind) for x in memory.starts_of(place))
+        mixed = interleaved(builder, [builder.load(source, align=1) for source in sources])
         place_in_tile = builder.gep(target, [builder.mul(at, INTEGER(memory.games))])
         builder.store(mixed, builder.bitcast(place_in_tile, mixed.type.as_pointer()), align=1)
         return []

@@ -27,6 +27,7 @@ from arena.native.tracing.values import (
 FUNCTIONS: dict[Any, Any] = {}  # each library function's stand-in
 ORIGINALS: dict[Any, Any] = {}  # the way back, for those that are also types
 Function = Callable[..., Any]
+_MOST_SORTED = 256
 
 
 def is_plain(*values: object) -> bool:
@@ -361,6 +362,23 @@ def cumsum(values: Any) -> Value:
     vector = _vector(values)
     node = graph().convert(vector.node, INT) if vector.node.dtype == BOOL else vector.node
     return wrap(graph().add("cumsum", [node], node.shape, node.dtype), vector)
+
+
+@stands_for(np.sort)
+def _sort(values: Any) -> Value:
+    """By a bitonic network, whose steps depend on the length alone. NaNs come last."""
+    vector = _vector(values)
+    if len(vector) > _MOST_SORTED:
+        refuse(f"a trace sorts at most {_MOST_SORTED} numbers")
+    result, places = _array(vector), np.arange(len(vector))
+    for level in range((len(vector) - 1).bit_length()):
+        for flipped in 2 ** (level + 1) - 1, *(2**bit for bit in reversed(range(level))):
+            partners = np.where(places ^ flipped < len(vector), places ^ flipped, places)
+            other = wrap(indexing.take(result.node, graph().table(partners)), result)
+            is_first = places < partners
+            first, second = _where(is_first, result, other), _where(is_first, other, result)
+            result = _where((second < first) | (first != first), other, result)
+    return result
 
 
 @stands_for(np.searchsorted, method="searchsorted")
