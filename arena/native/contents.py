@@ -20,28 +20,12 @@ def fields_of(
 
     None if some lie at no fixed place, as a generator's state or a reassigned array does.
     """
-    if isinstance(native, TracedObject):
+    if isinstance(native, NativeObject):
+        memories = native.changing_memory(owners)
+    else:
         assert owners is None
-        return None if native.generators else list(map(Field._make, native.changing_memory()))
-    slots = memoryview(native._slots).cast("B")
-    fields: list[Field] = []
-    wanted = None if owners is None else set(map(id, owners))
-    start = end = 0  # of the latest numbers, which make one field while they lie side by side
-    for (owner_id, name), (owner, kind, at) in native._places.items():
-        if wanted is not None and owner_id not in wanted:
-            continue
-        if kind.reassigned or kind.name == "generator":
-            return None
-        if kind.name != "array":
-            if at == end:
-                name = f"{fields.pop().name} {name}"
-            else:
-                start = at
-            end = at + len(kind.codes)
-            fields.append(Field(name, slots[8 * start : 8 * end]))
-        elif kind.writable and (array := getattr(owner, name)).size:
-            fields.append(Field(name, array.data.cast("B")))
-    return fields
+        memories = None if native.generators else native.changing_memory()
+    return None if memories is None else list(map(Field._make, memories))
 
 
 class Contents:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from arena.native.linked import Linked
 from arena.native.marks import CannotCompile, Untraceable, Way
 from arena.native.objects import NativeObject
+from arena.native.survey import Survey
 from arena.native.traced import TracedObject
 
 _CALL_PYTHON = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, ctypes.c_void_p).value or 0
@@ -23,16 +24,19 @@ class Link(Linked):
     def connect(self, target: object, names: Sequence[str], way: Way) -> None:
         """Point some of the names at `target`. The others must never be called."""
         self._methods = {name: getattr(target, name) for name in names}
-        if way in (True, "trace"):
+        if not way:
+            return
+        surveyed = Survey(target, names)
+        if way != "numba":
             try:
-                self.native = self.traced = TracedObject(target, names)
+                self.native = self.traced = TracedObject(target, names, surveyed)
             except Untraceable as obstacle:
                 self.why_untraced = str(obstacle)
-        if way and not self.traced:
+        if not self.traced:
             if way == "trace":
                 raise CannotCompile(self.why_untraced)
             try:
-                self.native = NativeObject(target, names, checked=True)
+                self.native = NativeObject(target, names, surveyed, checked=True)
             except CannotCompile as error:
                 raise CannotCompile(_both_reasons(str(error), self.why_untraced)) from None
 

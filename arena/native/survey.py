@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.native.addresses import address_of
 from arena.native.declarations import declared_numbers
-from arena.native.dependencies import dependencies_of
+from arena.native.dependencies import Dependencies, dependencies_of
 from arena.native.layout import field_names
 from arena.native.linked import Linked
 from arena.native.parts import is_library
@@ -28,7 +28,7 @@ class Field(NamedTuple):
     name: str
     value: Any
     kind: str
-    is_replaced: bool = False  # whether a method may give it another array
+    is_replaced: bool = False  # whether a method may give it another array, or a value for None
     same_as: int = -1  # the first field that holds this array's memory, or this generator
 
     @property
@@ -55,10 +55,10 @@ class Survey:
         self.is_loop = bool(streams)
         self.fields: list[Field] = []
         self.constants: list[np.ndarray] = []  # the global arrays that the methods read
+        self.dependencies: dict[int, Dependencies] = {}  # by the id of each object
         self._through_links = through_links
         self._facts: list[Hashable] = [self.methods]
         self._memories: dict[Hashable, int] = {}
-        self._visited: set[int] = set()
         self._visit(target, frozenset(methods), _NONE, _NONE, streams or {})
         self.key = tuple(self._facts)
 
@@ -69,12 +69,12 @@ class Survey:
         used = dependencies_of(cls, wanted)
         names, replaced, changed = used.names, replaced | used.assigned, changed | used.changed
         self.constants += used.arrays
-        self._visited.add(id(owner))
+        self.dependencies[id(owner)] = used
         self._facts += cls, used.digest_with_lines
         for name in field_names(owner):
             if name not in names or (value := getattr(owner, name, _UNSET)) is _UNSET:
                 continue
-            is_replaced, same_as = False, -1
+            is_replaced, same_as = value is None and name in replaced, -1
             fact: Any = type(value)
             if isinstance(value, np.ndarray):
                 kind, shape, is_replaced = ARRAY, value.shape, name in replaced
@@ -103,7 +103,7 @@ class Survey:
                 fact = same_as
             else:
                 is_opaque = callable(value) or is_library(type(value).__module__)
-                kind = OTHER if is_opaque or id(value) in self._visited else OBJECT
+                kind = OTHER if is_opaque or id(value) in self.dependencies else OBJECT
             self._facts += name, kind, fact
             self.fields.append(Field(owner, name, value, kind, is_replaced, same_as))
             if isinstance(value, Survey):

@@ -111,8 +111,10 @@ class TracedObject:
 
     calls_python = False
 
-    def __init__(self, target: object, methods: Sequence[str]) -> None:
-        self.survey = Survey(target, methods)
+    def __init__(
+        self, target: object, methods: Sequence[str], surveyed: Survey | None = None
+    ) -> None:
+        self.survey = surveyed or Survey(target, methods)
         self.numbers: Numbers = {}
         self._bound = BoundProgram(self.survey, self.numbers)
         self._stored = sorted(self._bound.listing.stored)

@@ -175,7 +175,7 @@ class Delegating(Even):
         (Truncating, r"`paid` holds a value of type int64, not float64.*\n.*self.paid \+= "),
         (Scribbling, r"read-only.*\n.*line \d+: losses -= 1.0"),
         (Formatting, r"lacks `numpy.testing.assert_equal`.*\n.*line \d+: np.testing"),
-        (Unready, "the field `last` of Unready needs a first value"),
+        (Unready, r"Unready has no method `last`, and a field needs a first value\n.*self.last = "),
         (Halving, "a negative power of an integer"),
         (Delegating, "only an object's own methods can give its field another array"),
         (Overrunning, "failed in round 1: IndexError"),

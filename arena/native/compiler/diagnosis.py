@@ -22,6 +22,9 @@ _REWORDINGS = {
     r"Unknown attribute '(\w+)' of type": r"native code lacks `.\1` on this value",
     r"TypingError: ((?:expected a number|a vectorised|a vector is).*)": r"\1",
     r"(?s)No implementation of function.*?>>> (.*?)\n": r"native code has no `\1`",
+    r"Cannot capture the non-constant value": (
+        "a lambda that uses the method's variables is passed to another function"
+    ),
     r"unsupported opcode|Unsupported.*bytecode": "native code lacks this Python syntax",
 }
 

@@ -107,7 +107,8 @@ class _Attributes(templates.AttributeTemplate):
             return state.signature(self.context, name).return_type
         if isinstance(member, bool | int | float):
             return numba.typeof(member)
-        raise TypingError(f"{state.layout.cls.__name__} has no field or method `{name}`")
+        owner = state.layout.cls.__name__
+        raise TypingError(f"{owner} has no method `{name}`, and a field needs a first value")
 
 
 @lower_getattr_generic(State)

@@ -148,7 +148,9 @@ def _new_stand_in(value: Any, name: str) -> Any:
 def _lacks(value: object, name: str) -> str:
     name = name.replace("numpy", "np")
     if getattr(value, "__name__", "") in _ROOT_FINDERS:
-        return f"a trace lacks `{name}`: use arena.find_root(function, low, high)"
+        return (
+            f"a trace lacks `{name}`: use arena.find_root(function, low, high), with no tolerance"
+        )
     advice = ": draw from the `rng` that arena gives" if name.endswith("random") else ""
     return f"a trace lacks `{name}`{advice}"
 

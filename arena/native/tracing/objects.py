@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import deque
 from typing import Any
 
 import attrs
@@ -165,6 +166,8 @@ class Memory:
             return self._instance(value)
         if kind == survey.OTHER:
             takes = "a trace takes only numbers, contiguous arrays, a Generator and objects"
+            if isinstance(value, list | dict | set | deque):
+                takes += ": keep an array of fixed size, with a row for each item"
             refuse(f"the field `{name}` holds a {type(value).__name__}, and {takes}")
         if kind == survey.CONSTANT:
             return value

@@ -17,6 +17,10 @@ from arena.native.tracing.graph import Graph, Node
 from arena.native.tracing.settled import Facts
 
 _MOST_NODES = 3000
+_BRANCH_IN_LOOP = (
+    "a loop has an `if` or a `break` that depends on the game: use np.where or, for a root, "
+    "arena.newton or arena.find_root"
+)
 
 
 class Line(NamedTuple):
@@ -76,7 +80,7 @@ class Recording:
         assert self.route
         if (earlier := self.route.taken().get(condition)) is not None:
             return earlier
-        self.only_once("a loop has a branch in it that depends on the game")
+        self.only_once(_BRANCH_IN_LOOP)
         self.route.questions.append(condition)
         if len(self.route.answers) < len(self.route.questions):
             self.route.answers.append(True)

@@ -219,6 +219,8 @@ class Array(Value):
         if not isinstance(index, Array | list):
             return self._find(index).as_item()
         positions = lift(index).node
+        if positions.dtype == BOOL:
+            refuse("the length of x[mask] depends on the game: use np.where(mask, x, 0)")
         if positions.dtype != INT or self.ndim > 1:
             refuse("a trace picks elements by integers, and from vectors only: use np.where")
         return wrap(indexing.take(self.node, indexing.within(positions, len(self))), self)
