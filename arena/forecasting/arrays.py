@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.tables.grid.frames import at_index, by_index
+from arena.tables.indexes import at_index, by_index
 
 _DATED = ("datetime64", "datetime", "date", "period")
 

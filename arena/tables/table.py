@@ -84,7 +84,8 @@ class Table:
     @functools.cached_property
     def series(self) -> np.ndarray:
         """Each row's series, numbered from 0 in order of first appearance."""
-        return grouped([key.codes for key in self.by], len(self))
+        codes = [key.codes for key in self.by]
+        return codes[0] if len(codes) == 1 else grouped(codes, len(self))
 
     @functools.cached_property
     def series_labels(self) -> list[tuple[str, ...]]:

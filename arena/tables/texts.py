@@ -4,14 +4,12 @@
 longer than reading most tables. These bridges go through buffers instead.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 Arrow: TypeAlias = Any  # an Array, Buffer or DataType of pyarrow, which ships no types
-_BLOCK_ROWS = 2**15
 
 
 class Texts(Sequence[str]):
@@ -56,11 +54,17 @@ def from_numbers(numbers: np.ndarray) -> Arrow:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
+def in_one_piece(cells: Arrow) -> Arrow:
+    if not hasattr(cells, "chunks"):
+        return cells
+    if cells.num_chunks > 1:
+        return cells.combine_chunks()
+    return cells.chunk(0) if cells.num_chunks else from_strings([]).cast(cells.type)
+
+
 def to_numpy(cells: Arrow, dtype: type = np.float64, null: float = np.nan) -> np.ndarray:
     """`dtype` must be the one that the cells have."""
-    if hasattr(cells, "chunks"):
-        parts = [to_numpy(chunk, dtype, null) for chunk in cells.chunks]
-        return np.concatenate([np.empty(0, dtype), *parts])
+    cells = in_one_piece(cells)
     if not len(cells):
         return np.empty(0, dtype)
     present, data = cells.buffers()[:2]
@@ -93,8 +97,7 @@ def as_text(cells: Arrow) -> Arrow:
 
 def coded(cells: Arrow) -> tuple[Arrow, np.ndarray]:
     """The different cells, in order of first appearance, and each cell's index among them."""
-    whole = cells.combine_chunks() if hasattr(cells, "chunks") else cells
-    encoded = whole.dictionary_encode(null_encoding="encode")
+    encoded = in_one_piece(cells).dictionary_encode(null_encoding="encode")
     return encoded.dictionary, to_numpy(encoded.indices, np.int32)
 
 
@@ -121,31 +124,5 @@ def first_rows(codes: np.ndarray) -> np.ndarray:
 def matches(cells: Arrow, pattern: str) -> np.ndarray:
     import pyarrow.compute as pc
 
-    return to_numpy(pc.match_substring_regex(cells, pattern), bool, False)
-
-
-def contains(cells: Arrow, *pieces: bytes) -> bool:
-    """A quick look at the raw bytes. False is certain; True may come from outside a slice."""
-    buffers = (chunk.buffers()[2] for chunk in getattr(cells, "chunks", [cells]))
-    return any(piece in raw for raw in map(bytes, filter(None, buffers)) for piece in pieces)
-
-
-def try_cast(cells: Arrow, kind: Arrow) -> Arrow | None:
-    """All the cells as another type, or None if one does not fit."""
-    import pyarrow as pa
-
-    try:
-        # Each cell that fails is slow, so a few go first.
-        cells[:50].cast(kind)
-        return cells.cast(kind)
-    except pa.ArrowInvalid:
-        return None
-
-
-def in_blocks(function: Callable[[slice], object], rows: int) -> None:
-    """Call `function` on each span of rows. Arrow and NumPy let threads run side by side."""
-    import pyarrow as pa
-
-    spans = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        list(pool.map(function, spans))
+    # Arrow compiles the pattern anew for each piece.
+    return to_numpy(pc.match_substring_regex(in_one_piece(cells), pattern), bool, False)

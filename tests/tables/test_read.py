@@ -35,12 +35,15 @@ def test_the_line_that_tells_excel_the_separator_is_obeyed(read):
 
 def test_arrow_is_imported_only_to_read_and_pandas_never(tmp_path):
     (tmp_path / "a.csv").write_text("Title\ndate;y;a\n31/01/2024 10:00;H;1,5%\nSource: us\n")
+    (tmp_path / "plain.csv").write_text("y,a\n" + "0,1\nNA,NA\n" * 30)
+    (tmp_path / "empty.csv").write_text("date,y,a\n")
     program = """
 import sys
 from arena.tables import read_table, write_table
 assert "pyarrow" not in sys.modules
 table = read_table("a.csv", target="y")
 write_table("b.csv", {"date": table.times[[0]], "y": table.target, "a": table.values[:, 0]})
+assert len(read_table("plain.csv")) == 60 and len(read_table("empty.csv", target="y")) == 0
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -127,10 +127,19 @@ def test_a_quote_left_open_in_a_long_file_is_found_where_it_opens(read):
         read('y,a,note\n1,2,\n1,2,"open\n' + "1,2,dry\n" * 400_000)
 
 
-def test_a_file_is_split_by_one_call(read, monkeypatch):
-    calls = []
-    for name in ("read_csv", "open_csv"):
-        real = getattr(pyarrow.csv, name)
-        monkeypatch.setattr(pyarrow.csv, name, lambda *a, real=real: calls.append(a) or real(*a))
-    read("Load\ndate;y;a\n31/01/2024;1,5;2\nSource: us\n", target="y")
-    assert len(calls) == 1
+@pytest.mark.parametrize("rounds", [2, 400_000])
+def test_each_row_is_split_once_though_some_are_uneven(read, monkeypatch, rounds):
+    sources, real = [], pyarrow.csv.open_csv
+
+    def open_csv(source, *options):
+        sources.append(source.read())
+        source.seek(0)
+        return real(source, *options)
+
+    monkeypatch.setattr(pyarrow.csv, "open_csv", open_csv)
+    monkeypatch.delattr(pyarrow.csv, "read_csv")
+    half = b"51,5;52;49\n" * (rounds // 2)
+    content = b"Load\ny;a;b\n" + half + b"55;54\n" + half + b"Source: us\n"
+    table = read(content, target="y")
+    assert sources == [content, b"Load;;\n55;54;\nSource: us;;\n"]  # Arrow left these unsplit
+    assert table.lines[table.target == 55].tolist() == [3 + rounds // 2]

@@ -6,24 +6,24 @@ import functools
 import re
 from datetime import datetime, timedelta
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from arena.tables.cells.bulk import for_each, in_blocks, try_cast
 from arena.tables.cells.numbers import is_number
-from arena.tables.texts import Arrow, as_text, distinct, in_blocks, matches, to_numpy, try_cast
+from arena.tables.texts import Arrow, as_text, in_one_piece, matches, to_numpy
 
 MINUTE, HOUR, DAY = 60e6, 3600e6, 86_400e6
 
 _PERIOD_END = r"(?:\s+(?:-|–|to|bis)\s.*|/\d{4}-\d\d-.*|[-–]\d\d\.\d\d\..*|\[.*\])?"
-_DAY_AND_CLOCK = rf"^(?P<day>.*?)(?:[\sT,_:]+(?P<clock>\d\d?:\d\d.*?))?{_PERIOD_END}$"
+_DAY_AND_CLOCK = rf"^(?P<day>.*?)(?:[\sT,_:]+(?P<clock>\d\d?:[\d:].*?))?{_PERIOD_END}$"
 # 2024013123, 20240131T2359Z and 2024-01-31 23 are given their colons.
-_COMPACT = {
-    r"^(\d{8})T?(\d\d)(\d\d)(\d\d)(Z?)$": r"\1 \2:\3:\4\5",
-    r"^(\d{8})T?(\d\d)(\d\d)(Z?)$": r"\1 \2:\3\4",
-    r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$": r"\1 \2:00\3",
-}
+_COMPACT = r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(\d\d)?(\d\d)?(Z?)$", r"\1 \2:\3:\4\5"
 _CLOCK = re.compile(
-    r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\b\.?)?"
+    r"([01]?\d|2[0-4]):(?:([0-5]\d)|(?=:))(?::([0-5]\d(?:[.,]\d+)?)?)?\s*(?:([ap])\.?m\b\.?)?"
     rf"\s*\(?([a-z/_]*)\)?\s*(?:([+-])(\d\d?):?(\d\d)?)?{_PERIOD_END}"
 )
 _ZONES = {"z utc gmt wet": 0, "bst west cet mez": 1, "cest mesz eet": 2, "eest msk": 3, "jst": 9}
@@ -43,9 +43,7 @@ def is_date(cell: str) -> bool:
     """Whether the cell is a date, with or without a time of day, and not a plain number."""
     if len(cell) > 80 or is_number(cell) or not re.search(r"\d", cell):
         return False
-    for compact, spelt_out in _COMPACT.items():
-        cell = re.sub(compact, spelt_out, cell)
-    found = re.match(_DAY_AND_CLOCK, cell)
+    found = re.match(_DAY_AND_CLOCK, re.sub(*_COMPACT, cell))
     return found is not None and not np.isnan(midnights(found["day"])).all()
 
 
@@ -95,52 +93,56 @@ def clock(text: str) -> tuple[float, float]:
         return nan if text else 0, nan
     hour, minute, second, half, zone, sign, zone_hours, zone_minutes = found.groups("")
     hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-    ticks = hours * HOUR + int(minute) * MINUTE + round(float(second.replace(",", ".") or 0) * 1e6)
+    seconds = 60 * int(minute or 0) + float(second.replace(",", ".") or 0)
+    ticks = hours * HOUR + round(seconds * 1e6)
     if sign:
         return ticks, int(sign + zone_hours) * HOUR + int(sign + (zone_minutes or "0")) * MINUTE
     return ticks + (zone == "dst"), _OFFSETS.get(zone, nan)  # DST marks the second of two hours
 
 
-def parse_dates(cells: Arrow) -> np.ndarray:
-    """Four rows: the day read day first and month first, the time of day, and the zone's offset."""
-    parts = np.empty((4, len(cells)))
+class Moments(NamedTuple):
+    """Times before the day and the month are told apart. Each array has an entry for each row."""
 
-    def fill(span: slice) -> None:
-        for row, part in enumerate(_parse_block(cells[span])):
-            parts[row, span] = part
+    day_first: np.ndarray
+    month_first: np.ndarray
+    clock: np.ndarray  # the time of day, if it is not in those already
+    offset: np.ndarray  # of the zone, or NaN
 
-    in_blocks(fill, len(cells))
-    return parts
+    @classmethod
+    def at(cls, ticks: np.ndarray, offset: np.ndarray | float = nan) -> "Moments":
+        return cls(ticks, ticks, *(np.broadcast_to(each, len(ticks)) for each in (0.0, offset)))
 
 
-def _parse_block(cells: Arrow) -> tuple[np.ndarray | float, ...]:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    def ticks(instants: Arrow) -> np.ndarray:
-        return to_numpy(instants.cast(pa.timestamp("us"), safe=False), np.int64).astype(float)
-
+def parse_dates(cells: Arrow) -> Moments:
     if pa.types.is_timestamp(cells.type) and cells.type.tz:
-        wall = ticks(pc.local_timestamp(cells))
-        return wall, wall, 0, wall - ticks(cells)
-    is_typed = pa.types.is_temporal(cells.type)
-    cells = cells if is_typed else cells.cast(pa.string())
-    if (plain := cells if is_typed else try_cast(cells, pa.timestamp("us"))) is not None:
-        return (wall := ticks(plain)), wall, 0, nan
+        wall = _all_ticks(pc.local_timestamp(cells))
+        return Moments.at(wall, wall - _all_ticks(cells))
+    if pa.types.is_temporal(cells.type):
+        return Moments.at(_all_ticks(cells))
+    if (plain := try_cast(cells := cells.cast("string"), pa.timestamp("us"))) is not None:
+        return Moments.at(_all_ticks(plain))
+    blocks = in_blocks(lambda span: _parse_block(in_one_piece(cells[span])), len(cells), width=1)
+    return Moments(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def _parse_block(cells: Arrow) -> Moments:
+    """Arrow reads ISO times. In other spellings, days and times of day repeat, so few are read."""
+    if (plain := try_cast(cells, pa.timestamp("us"))) is not None:
+        return Moments.at(_all_ticks(plain))
     if (utc := try_cast(cells, pa.timestamp("us", "UTC"))) is not None:
         minutes = try_cast(pc.utf8_slice_codeunits(cells, 0, 16), pa.timestamp("us"))
         if minutes is not None:
-            wall = ticks(minutes) + ticks(utc) % MINUTE
-            return wall, wall, 0, wall - ticks(utc)
+            wall = _all_ticks(minutes) + _all_ticks(utc) % MINUTE
+            return Moments.at(wall, wall - _all_ticks(utc))
     texts = as_text(cells)
-    are_compact = matches(texts, "|".join(_COMPACT)).any()
-    for compact, spelt_out in _COMPACT.items() if are_compact else ():
-        texts = pc.replace_substring_regex(texts, compact, spelt_out)
-    # Days and times of day each repeat, so few need reading.
-    day_cells, clock_cells = pc.extract_regex(texts, _DAY_AND_CLOCK).flatten()
-    (days, day_codes), (clocks, clock_codes) = distinct(day_cells), distinct(clock_cells)
-    day_first, month_first = np.array(list(map(midnights, days)))[day_codes].T
-    return day_first, month_first, *np.array(list(map(clock, clocks)))[clock_codes].T
+    if matches(texts, _COMPACT[0]).any():
+        texts = pc.replace_substring_regex(texts, *_COMPACT)
+    days, clocks = pc.extract_regex(texts, _DAY_AND_CLOCK).flatten()
+    return Moments(*for_each(days, midnights, 2), *for_each(clocks, clock, 2))
+
+
+def _all_ticks(instants: Arrow) -> np.ndarray:
+    return to_numpy(instants.cast(pa.timestamp("us"), safe=False), np.int64).astype(float)
 
 
 def from_serials(numbers: np.ndarray) -> np.ndarray | None:

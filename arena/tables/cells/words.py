@@ -7,6 +7,8 @@ import unicodedata
 _BLANK = r"(?i)(#?n[.,/]?[ade][.,]?|<na>|#nv|na[nt]|null|none|nil|missing|\\n|[-–—.,?:]{1,2})?$"
 is_blank = re.compile(_BLANK).match
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "wahr": 1.0, "falsch": 0.0}
+# What a workbook's cell is made to hold when it has no value of its own.
+UNCALCULATED, MERGED = "#UNCALCULATED!", "#MERGED!"
 
 # Names of columns, as `kind_of` simplifies them. The first kind that fits is taken.
 _KINDS = {

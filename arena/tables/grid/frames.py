@@ -1,18 +1,21 @@
-"""Take a pandas or polars frame, an Arrow table or a dictionary of columns as a grid."""
+"""Take a pandas or polars frame, an Arrow table or a dictionary of columns as cells."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from arena.errors import BadInput
-from arena.tables.grid.grid import Grid
+from arena.tables.grid.grid import as_table
+from arena.tables.indexes import by_index
 from arena.tables.texts import Arrow, from_strings
 
+_KEPT_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_date)
 
-def grid_of(frame: Any, path: str = "the frame") -> Grid:
-    import pyarrow as pa
 
+def names_and_cells(frame: Any) -> tuple[list[str], Arrow]:
+    """Numbers and dates keep their types, and all else becomes text."""
     frame = frame.collect() if type(frame).__name__ == "LazyFrame" else frame
     frame = by_index(frame) if isinstance(frame, Mapping) else frame
     if hasattr(frame, "iloc"):
@@ -29,61 +32,8 @@ def grid_of(frame: Any, path: str = "the frame") -> Grid:
         raise BadInput(f"a table is a file, a frame or a dictionary, not a {type(frame).__name__}")
     columns = [_column(cells) for _, cells in pairs]
     if len(set(map(len, columns))) != 1:
-        raise BadInput(f"{path} must have columns, all of one length.")
-    cells = pa.Table.from_arrays(columns, list(map(str, range(len(columns)))))
-    lines = np.arange(1, len(cells) + 1, dtype=np.int32)
-    return Grid(path, [_name(name) for name, _ in pairs], cells, lines, is_typed=True)
-
-
-def by_index(columns: Mapping[Any, Any]) -> Any:
-    """A dictionary of pandas Series as a frame, with a row for each label that any has."""
-    indexed = {name: cells for name, cells in columns.items() if hasattr(cells, "iloc")}
-    if not indexed or any(cells.shape[1:] not in ((), (1,)) for cells in indexed.values()):
-        return columns
-    import pandas
-
-    index = next(iter(indexed.values())).index
-    for name, cells in indexed.items():
-        at_index(cells, index, f"column {name}")  # refuses what cannot be matched
-        index, labels = _alike(index, cells.index)
-        index = index if labels.equals(index) else index.union(labels)
-    if len(indexed) < len(columns) and not all(index.equals(s.index) for s in indexed.values()):
-        raise BadInput("Series whose indexes differ cannot be matched with a column that has none")
-    aligned = {name: np.ravel(at_index(cells, index, name)) for name, cells in indexed.items()}
-    try:
-        return pandas.DataFrame({**columns, **aligned}, index)
-    except ValueError:
-        raise BadInput("each column of forecasts must have one entry for every round") from None
-
-
-def at_index(rows: Any, index: Any, what: str) -> Any:
-    """The rows of a pandas Series or frame for the labels in `index`, blank where it has none."""
-    index, labels = _alike(index, rows.index)
-    if labels.equals(index):
-        return rows
-    cause = "it repeats labels" if not labels.is_unique else None
-    if (getattr(labels, "tz", None) is None) != (getattr(index, "tz", None) is None):
-        cause = "only one of them has a time zone"
-    elif not labels.isin(index).any() and (len(rows) == len(index) or labels.dtype != index.dtype):
-        cause = "they have no label in common"
-    if cause:
-        raise BadInput(
-            f"the index of {what} cannot be matched with that of the forecasts: {cause}. "
-            "Give both the same kind of index, or match by position with .to_numpy()."
-        )
-    return rows.set_axis(labels).reindex(index)
-
-
-def _alike(one: Any, other: Any) -> tuple[Any, Any]:
-    """Two indexes of dates in one form: as periods if either is, and in one zone."""
-    import pandas
-
-    pair = [pandas.DatetimeIndex(i) if i.inferred_type == "date" else i for i in (one, other)]
-    if {index.inferred_type for index in pair} == {"period", "datetime64"}:
-        step = next(index.freq for index in pair if index.inferred_type == "period")
-        pair = [i if hasattr(i, "asfreq") else i.tz_localize(None).to_period(step) for i in pair]
-    has_zones = all(getattr(index, "tz", None) for index in pair)
-    return pair[0], pair[1].tz_convert(pair[0].tz) if has_zones else pair[1]
+        raise BadInput("the frame must have columns, all of one length.")
+    return [_name(name) for name, _ in pairs], as_table(columns)
 
 
 def _name(name: object) -> str:
@@ -92,16 +42,15 @@ def _name(name: object) -> str:
 
 
 def _column(cells: Any) -> Arrow:
-    import pyarrow as pa
-
     if str(getattr(cells, "dtype", "")).startswith("period"):
         cells = cells.array.to_timestamp()
     try:
         if not isinstance(cells, pa.ChunkedArray):
             cells = pa.array(cells, from_pandas=getattr(cells, "dtype", None) != np.float64)
         if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(pa.dictionary("int32", "string")).cast("string")
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_date)
-        return cells if any(is_kind(cells.type) for is_kind in kinds) else cells.cast("string")
+            cells = cells.cast(pa.dictionary("int32", "string"))
+        return (
+            cells if any(is_type(cells.type) for is_type in _KEPT_TYPES) else cells.cast("string")
+        )
     except (pa.ArrowException, OverflowError):  # mixed types, or lists
         return from_strings(map(str, cells), ["", "None"])

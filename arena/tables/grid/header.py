@@ -3,70 +3,63 @@
 import itertools
 from collections import Counter
 
-import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.tables.cells.dates import is_date
 from arena.tables.cells.numbers import is_mistyped, is_number
-from arena.tables.cells.words import TRUTHS, is_blank, kind_of
-from arena.tables.grid.grid import Grid
+from arena.tables.cells.words import kind_of
+from arena.tables.grid.grid import Row, as_rows, is_value, is_word, without_numbers
 from arena.tables.messages import listed, option, place, rows_named
 from arena.tables.names import folded
 from arena.tables.schema import Schema
-from arena.tables.write import unescaped
+from arena.tables.texts import Arrow
 from arena.wording import count
 
-Row = list[str]
 
-
-def is_value(cell: str) -> bool:
-    return bool(is_number(cell)) or cell.lower() in TRUTHS or is_date(cell)
-
-
-def is_word(cell: str) -> bool:
-    return not (is_blank(cell) or is_value(cell))
-
-
-def under_header(grid: Grid, schema: Schema, header: bool | None, notes: list[str]) -> Grid:
-    """The rows of the table that is meant, with its columns named."""
-    head = _rows_from(grid, 0)
+def find_table(
+    path: str, cells: Arrow, schema: Schema, needs_names: bool, notes: list[str]
+) -> tuple[Row, slice, slice]:
+    """The names of the table that is meant, the rows that hold them, and the rows under them."""
+    head = as_rows(cells[: min(200, 12 + 20_000 // max(cells.num_columns, 1))])
     if not any(map(any, head)):
-        raise BadInput(f"{grid.path} is empty.")
+        raise BadInput(f"{path} is empty.")
     asked = {folded(name) for name in filter(None, (schema.target, *schema.experts))}
     given = [int(row) - 1 if row.isdecimal() else -1 for row in schema.option("header_row") or ()]
-    if not all(0 <= row < len(grid) for row in given):
-        raise BadInput(f"{grid.path} has no row {listed(schema.header_row)} to be its header.")
-    top, has_names = (min(given), True) if given else _find_header(grid, head, asked, header)
-    tops = _table_tops(grid, top) if has_names else [top]
-    at = 0 if given and not schema.table else _choose(grid, tops, schema.table, asked)
-    top, end = (top, len(grid)) if at is None else (tops[at], [*tops, len(grid)][at + 1])
-    names, top, start = _names(grid, top, given) if has_names else ([], top, top)
+    if not all(0 <= row < len(cells) for row in given):
+        raise BadInput(f"{path} has no row {listed(schema.header_row)} to be its header.")
+    top, has_names = (min(given), True) if given else _find_header(head, asked, needs_names)
+    if needs_names and not has_names:
+        raise BadInput(
+            f"{place(path, top + 1)} holds values, with no names above them. Add a row that "
+            f"names each column, or take it as names with {option('header_row', str(top + 1))}."
+        )
+    headers = _headers(cells, top) if has_names else {top: []}
+    tops = [*headers, len(cells)]
+    at = 0 if given and not schema.table else _choose(path, headers, schema.table, asked)
+    top, end = (top, len(cells)) if at is None else tops[at : at + 2]
+    names, top, start = _names(cells, top, given) if has_names else ([], top, top)
     if above := [i + 1 for i, row in enumerate(head[:top]) if any(row)]:
         notes.append(f"Skipped {rows_named(above)}, above the table.")
-    if end < len(grid):
+    if end < len(cells):
         notes.append(f"Stopped at row {end + 1}, where another table starts.")
-    body = grid[np.arange(start, end)]
-    if has_names and grid.widths is not None:
-        names = _aligned(names[: grid.widths[top:start].max()], body)
-    padded = [unescaped(name) for name in names] + [""] * (len(grid.names) - len(names))
-    return attrs.evolve(body, names=padded, header_width=len(names) or len(padded))
+    return names, slice(top, start), slice(start, max(start, end))
 
 
-def _rows_from(grid: Grid, start: int, most: int = 200) -> list[Row]:
-    count = min(most, 12 + 20_000 // max(len(grid.names), 1))
-    return grid[np.arange(start, min(start + count, len(grid)))].as_rows()
+def _row(cells: Arrow, index: int) -> Row:
+    return as_rows(cells.slice(index, 1))[0]
 
 
-def _find_header(
-    grid: Grid, rows: list[Row], asked: set[str], header: bool | None
-) -> tuple[int, bool]:
+def _width(row: Row) -> int:
+    return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
+
+
+def _find_header(rows: list[Row], asked: set[str], needs_names: bool) -> tuple[int, bool]:
     """The table's first row, from 0, and whether it holds names. `asked` are names to expect."""
     filled = [i for i, row in enumerate(rows) if any(row)]
     is_narrow = all(sum(map(bool, rows[i])) == 1 for i in filled)
 
     def is_asked_for(i: int) -> bool:
-        return any(folded(cell) in asked and (header or is_word(cell)) for cell in rows[i])
+        return any(folded(cell) in asked and (needs_names or is_word(cell)) for cell in rows[i])
 
     def is_data(i: int) -> bool:  # titles and lines such as "Exported,2024-01-31" are not
         cells = list(filter(None, rows[i]))
@@ -86,25 +79,12 @@ def _find_header(
     wide = [i for i in filled if i < start and (2 * _width(rows[i]) > width or is_asked_for(i))]
     best = max(wide, key=likeness, default=min(start, filled[-1]))
     below = next((rows[i] for i in filled if i > start), [])
-    has_numbered_names = start < len(rows) and _names_among_numbers(rows[start], below, header)
-    if has_numbered_names:
-        best = max(best, start, key=lambda i: (is_asked_for(i), _width(rows[i]), -i))
-    if header is False:
-        return best + (best < start), False
-    has_names = best < start or has_numbered_names or is_asked_for(best)
-    if header and not has_names:
-        raise BadInput(
-            f"{place(grid.path, best + 1)} holds values, with no names above them. Add a row that "
-            f"names each column, or take it as names with {option('header_row', str(best + 1))}."
-        )
-    return best, has_names
+    if start < len(rows) and _names_among_numbers(rows[start], below, needs_names):
+        return max(best, start, key=lambda i: (is_asked_for(i), _width(rows[i]), -i)), True
+    return best, best < start or is_asked_for(best)
 
 
-def _width(row: Row) -> int:
-    return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
-
-
-def _names_among_numbers(row: Row, below: Row, header: bool | None) -> bool:
+def _names_among_numbers(row: Row, below: Row, needs_names: bool) -> bool:
     """Whether a row with numbers in it is a header, as with quantiles or numbered experts."""
     row = row[: _width(row)]
     if kind_of(row[0], first=True) if row[0] else all(row[1:]) and below and below[0]:
@@ -112,49 +92,49 @@ def _names_among_numbers(row: Row, below: Row, header: bool | None) -> bool:
     over_values = sum(is_word(a) and is_value(b) for a, b in zip(row, below, strict=False))
     is_numbered = len(row) > 2 and any(row == [str(i + n) for i in range(len(row))] for n in (0, 1))
     # Where names are optional, one word among numbers may be a typo.
-    return (is_numbered or over_values > 0) if header else 2 * over_values > len(row)
+    return (is_numbered or over_values > 0) if needs_names else 2 * over_values > len(row)
 
 
-def _table_tops(grid: Grid, top: int) -> list[int]:
+def _headers(cells: Arrow, top: int) -> dict[int, Row]:
     """Each table's header. One that only repeats the last, with no title or gap, starts none."""
-    rows, tops, names = grid.without_numbers(), [top], _rows_from(grid, top, 1)[0]
+    rows, names = without_numbers(cells), _row(cells, top)
+    headers = {top: names}
     first_data = next(i for i in itertools.count(top + 1) if i not in rows)
-    for last in (i for i in rows if first_data < i < len(grid) - 1 and i + 1 not in rows):
-        run = list(itertools.takewhile(rows.__contains__, range(last, 0, -1)))
-        words = {i: {c for c in rows[i] if is_word(c) and not is_mistyped(c)} for i in run}
-        at = max(run, key=lambda i: (len(words[i] & set(names)), len(words[i])))
+    for last in (i for i in rows if first_data < i < len(cells) - 1 and i + 1 not in rows):
+        run = itertools.takewhile(rows.__contains__, range(last, 0, -1))
+        words = {i: {c for c in rows[i] if c and is_word(c) and not is_mistyped(c)} for i in run}
+        at = max(words, key=lambda i: (len(words[i] & set(names)), len(words[i])))
         is_new = at - 1 in rows or (rows[at] != names and len(words[at] & set(names)) > 1)
-        if is_new and len(words[at]) > 1 and not any(map(is_date, rows[at])):
-            below = _rows_from(grid, last + 1, 1)[0]
-            if any(a in words[at] and is_number(b) for a, b in zip(rows[at], below, strict=True)):
-                tops.append(at)
-                names = rows[at]
-    return tops
+        if is_new and len(words[at]) > 1 and not any(map(is_value, rows[at])):
+            pairs = zip(rows[at], _row(cells, last + 1), strict=True)
+            if any(name in words[at] and is_number(below) for name, below in pairs):
+                headers[at] = names = rows[at]
+    return headers
 
 
-def _choose(grid: Grid, tops: list[int], given: str | None, asked: set[str]) -> int | None:
+def _choose(path: str, headers: dict[int, Row], given: str | None, asked: set[str]) -> int | None:
     """The index of the table to read, or None for all of them as one."""
-    if len(tops) == 1 and given in (None, "1", "all"):
+    if len(headers) == 1 and given in (None, "1", "all"):
         return 0
-    headers = [[folded(name) for row in _rows_from(grid, top, 1) for name in row] for top in tops]
-    numbers = [str(at + 1) for at in range(len(tops))]
-    whole = ["all"] if headers.count(headers[0]) == len(tops) else []
-    if given in numbers + whole:
+    tables = {str(at): tuple(map(folded, names)) for at, names in enumerate(headers.values(), 1)}
+    whole = ["all"] if len(set(tables.values())) == 1 else []
+    if given in [*tables, *whole]:
         return None if given == "all" else int(given) - 1
-    fitting = [n for n, names in zip(numbers, headers, strict=True) if asked & set(names)]
+    fitting = [number for number, names in tables.items() if asked & set(names)] or list(tables)
     raise BadInput(
-        f"{grid.path} has {count(len(tops), 'table')}, starting in {rows_named(np.add(tops, 1))}. "
-        f"Choose with {option('table', *(fitting or numbers)[:8], *whole)}."
+        f"{path} has {count(len(tables), 'table')}, starting in "
+        f"{rows_named([top + 1 for top in headers])}. "
+        f"Choose with {option('table', *fitting[:8], *whole)}."
     )
 
 
-def _names(grid: Grid, top: int, given: list[int]) -> tuple[Row, int, int]:
+def _names(cells: Arrow, top: int, given: list[int]) -> tuple[Row, int, int]:
     """The names, their first row and the row after them. A second row completes repeated ones."""
     if given:
-        return _joined([_rows_from(grid, row, 1)[0] for row in sorted(given)]), top, max(given) + 1
-    names = _rows_from(grid, top, 1)[0]
+        return _joined([_row(cells, row) for row in sorted(given)]), top, max(given) + 1
+    names = _row(cells, top)
     for first in (top, max(top - 1, 0)) if _has_repeats(names) else ():
-        rows = _rows_from(grid, first, 3)
+        rows = as_rows(cells[first : first + 3])
         joined = _joined(rows[:2])
         if len(rows) > 1 and not any(map(is_value, rows[0] + rows[1])) and not _has_repeats(joined):
             counts, pairs = Counter(names), zip(names, joined, strict=True)
@@ -178,15 +158,14 @@ def _joined(rows: list[Row]) -> Row:
     return names
 
 
-def _aligned(names: Row, body: Grid) -> Row:
+def aligned(names: Row, body: Arrow, widths: np.ndarray) -> Row:
     """numpy.savetxt starts its header with a #, and R's has no cell above the row names."""
-    assert body.widths is not None
-    if len(body) and names[0] == "#" and body.widths[0] == len(names) - 1:
+    if len(body) and names[0] == "#" and widths[0] == len(names) - 1:
         return names[1:]
-    rows = _rows_from(body, 0, 30)
-    labels = [row[0] for row in rows if any(row)]
-    if not labels or any(_width(row) != len(names) + 1 for row in rows if any(row)):
+    rows = list(filter(any, as_rows(body[:30])))
+    if set(map(_width, rows)) != {len(names) + 1}:
         return names
+    labels = [row[0] for row in rows]
     are_numbered = all(map(str.isdecimal, labels)) and labels == sorted(set(labels), key=int)
     are_named = not any(map(is_number, labels)) and not kind_of(names[0])
     return ["", *names] if are_numbered or are_named else names

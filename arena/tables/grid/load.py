@@ -4,54 +4,80 @@ import os
 from pathlib import Path
 
 import attrs
+import numpy as np
+import pyarrow as pa
 
 from arena.errors import BadInput
-from arena.tables.grid.frames import grid_of
-from arena.tables.grid.grid import Grid
-from arena.tables.grid.header import under_header
+from arena.tables.grid.frames import names_and_cells
+from arena.tables.grid.header import aligned, find_table
+from arena.tables.grid.reading import Column, Reading
 from arena.tables.grid.text import split
 from arena.tables.schema import Schema
+from arena.tables.texts import Arrow
+from arena.tables.write import unescaped
 
 MAX_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 100_000_000
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
 
 
-def load(
-    source: object, schema: Schema, header: bool | None, notes: list[str]
-) -> tuple[Grid, Schema]:
-    """The cells under the header, and the schema with what opening the source settled."""
-    if not isinstance(source, str | os.PathLike):
-        return grid_of(source), schema
-    path = os.fspath(source)
+def load(source: object, today: Schema, earlier: Schema, needs_names: bool = True) -> Reading:
+    schema, path = earlier.updated(today), "the frame"
+    if isinstance(source, str | os.PathLike):
+        data = _contents(path := os.fspath(source))
+        if not data.startswith(b"PAR1"):
+            return _under_header(path, data, schema, earlier, needs_names)
+        source = _parquet(path, data)
+    names, cells = names_and_cells(source)
+    lines = np.arange(1, len(cells) + 1, dtype=np.int32)
+    return Reading(path, _columns(names, cells), lines, schema, earlier, [], is_frame=True)
+
+
+def _contents(path: str) -> bytes:
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
             data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    is_workbook = data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    if max(size, len(data)) > (limit := MAX_WORKBOOK_BYTES if is_workbook else MAX_BYTES):
+    limit = MAX_WORKBOOK_BYTES if data.startswith(_WORKBOOKS) else MAX_BYTES
+    if max(size, len(data)) > limit:
         raise BadInput(f"{path} is over {limit / 1e6:,.0f} MB, the limit. Split it into CSV files.")
-    if data.startswith(b"PAR1"):
-        return _parquet(path, data), schema
-    if is_workbook:
-        from arena.tables.grid.workbook import read_sheet
-
-        grid, sheet = read_sheet(
-            path, data, schema.option("sheet"), schema.option("decimal") or "."
-        )
-        schema = attrs.evolve(schema, sheet=sheet)
-    else:
-        grid, separator = split(path, data, schema, bool(header))
-        schema = attrs.evolve(schema, separator=separator)
-    return under_header(grid, schema, header, notes), schema
+    return data
 
 
-def _parquet(path: str, data: bytes) -> Grid:
-    import pyarrow as pa
+def _parquet(path: str, data: bytes) -> Arrow:
     import pyarrow.parquet
 
     try:
-        return grid_of(pa.parquet.ParquetFile(pa.BufferReader(data)).read(), path)
+        return pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
     except (pa.ArrowException, OSError) as error:
         raise BadInput(f"Cannot open {path} as Parquet: {error}") from None
+
+
+def _under_header(
+    path: str, data: bytes, schema: Schema, earlier: Schema, needs_names: bool
+) -> Reading:
+    if data.startswith(_WORKBOOKS):
+        from arena.tables.grid.workbook import read_sheet
+
+        cells, sheet = read_sheet(path, data, schema.option("sheet"), schema.option("decimal"))
+        schema, widths = attrs.evolve(schema, sheet=sheet), None
+    else:
+        cells, widths, separator = split(path, data, schema, needs_names)
+        schema = attrs.evolve(schema, separator=separator)
+    notes: list[str] = []
+    names, header, body = find_table(path, cells, schema, needs_names, notes)
+    if names and widths is not None:
+        names = aligned(names[: widths[header].max()], cells[body], widths[body])
+    columns = _columns(list(map(unescaped, names)), cells[body])
+    lines = np.arange(body.start + 1, body.stop + 1, dtype=np.int32)
+    reading = Reading(path, columns, lines, schema, earlier, notes)
+    if widths is not None:
+        reading.widths, reading.header_width = widths[body], len(names) or cells.num_columns
+    return reading
+
+
+def _columns(names: list[str], cells: Arrow) -> list[Column]:
+    names = names + [""] * (cells.num_columns - len(names))
+    return [Column(names[at], at + 1, column) for at, column in enumerate(cells.columns)]

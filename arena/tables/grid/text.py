@@ -1,28 +1,26 @@
 """Split delimited text into cells. Splitting and quoting are Arrow's job."""
 
-import csv
 import itertools
 import re
 import statistics
 
-import attrs
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from arena.errors import BadInput
+from arena.tables.cells.bulk import contains
 from arena.tables.cells.numbers import is_number
-from arena.tables.grid.grid import Grid
+from arena.tables.grid.grid import take_rows
 from arena.tables.messages import option, place
 from arena.tables.schema import Schema
-from arena.tables.texts import Arrow, contains, matches, take
+from arena.tables.texts import Arrow, matches
 
 MAX_COLUMNS = 20_000
-_THREADS_FROM = 4_000_000  # bytes
-_ENCODINGS = (
-    f"Save it as CSV UTF-8, or give its encoding: {option('encoding', 'cp1252', 'utf-16')}."
-)
+Widths = np.ndarray  # how many cells each row has
 
 
-def split(path: str, data: bytes, schema: Schema, has_header: bool) -> tuple[Grid, str]:
+def split(path: str, data: bytes, schema: Schema, has_header: bool) -> tuple[Arrow, Widths, str]:
     """Every row of a file, titles and header included, and its separator."""
     data = _as_utf8(path, data, schema.encoding)
     declared = re.match(rb'(?i)"?sep=([,;\t| :])"?[,;\t]*(?=[\r\n])', data)
@@ -37,42 +35,43 @@ def split(path: str, data: bytes, schema: Schema, has_header: bool) -> tuple[Gri
     if separator == " " and re.search("^ |  ", head[0]):  # the columns are lined up
         data = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data)
         head = [" ".join(line.split()) for line in head]
-    rows = [_cells(line, separator) for line in head]
-    usual = statistics.mode(map(len, [row for row in rows if any(map(is_number, row))] or rows))
+    elif b'"' in data and b' "' in data:  # Arrow takes a quote after a space as part of the cell
+        data = re.sub(rb'(%s) +"(?![",;\t\r\n])' % re.escape(separator).encode(), rb'\1"', data)
+    rows = [_roughly_split(line, separator) for line in head]
     if max(map(len, rows)) > MAX_COLUMNS:
         raise BadInput(f"{path} has more than {MAX_COLUMNS:,} columns, the limit.")
-    rows.append(_cells(data[data.rfind(b"\n", 0, -2) + 1 :].decode().rstrip("\r\n"), separator))
-    is_even = len(data) > _THREADS_FROM and all(len(row) == usual for row in rows)
-    grid = _parse(path, data, separator, usual, is_even)
-    return _with_quotes_checked(grid, separator, usual) if b'"' in data else grid, separator
+    usual = statistics.mode(map(len, [row for row in rows if any(map(is_number, row))] or rows))
+    cells, widths = _put_back(path, *_parse(path, data, separator, usual), separator)
+    if b'"' in data:
+        _check_quotes(path, cells, separator, usual)
+    return cells, widths, separator
 
 
 def _as_utf8(path: str, data: bytes, encoding: str | None) -> bytes:
+    advice = (
+        f"Save it as CSV UTF-8, or give its encoding: {option('encoding', 'cp1252', 'utf-16')}."
+    )
+    if data.isascii() and not encoding:
+        return data
     try:
-        if encoding or not data.isascii():
-            data = data.decode(encoding or "utf-8").replace("\ufeff", "").encode()
+        return data.decode(encoding or "utf-8").replace("\ufeff", "").encode()
     except LookupError:
-        raise BadInput(f"There is no encoding {encoding!r}. {_ENCODINGS}") from None
+        raise BadInput(f"There is no encoding {encoding!r}. {advice}") from None
     except UnicodeError as error:
         where = place(path, data.count(b"\n", 0, getattr(error, "start", 0)) + 1)
-        raise BadInput(f"{where} is not {encoding or 'utf-8'} text. {_ENCODINGS}") from None
-    if b"\0" in data[:4096]:
-        raise BadInput(f"{path} is neither a workbook nor {encoding or 'utf-8'} text. {_ENCODINGS}")
-    return data
+        raise BadInput(f"{where} is not {encoding or 'utf-8'} text. {advice}") from None
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
-    except csv.Error:  # a cell is longer than the module allows
-        return [line]
+def _roughly_split(line: str, separator: str) -> list[str]:
+    """Enough to choose the separator and the likeliest width. No cell that is read comes of it."""
+    return re.sub(r'"([^"]*)"', lambda m: "0" if is_number(m[1]) else "x", line).split(separator)
 
 
 def _separator(head: list[str], lone_commas_split: bool) -> str:
     """The one that leaves the most digits in numbers, and then the most names."""
 
     def merit(separator: str) -> tuple[int, int, int]:
-        cells = [cell for line in head for cell in _cells(line[:300], separator)]
+        cells = [cell for line in head for cell in _roughly_split(line[:300], separator)]
         numbers = list(filter(is_number, cells))
         digits = sum(map(str.isdigit, "".join(numbers)))
         return digits, len(cells) - len(numbers), len(cells) * (1 if lone_commas_split else -1)
@@ -82,62 +81,60 @@ def _separator(head: list[str], lone_commas_split: bool) -> str:
     return " " if is_unsplit and merit(" ")[0] > 2 * merit(best)[0] and len(head) > 1 else best
 
 
-def _parse(path: str, data: bytes, separator: str, usual: int, is_even: bool) -> Grid:
-    """Arrow takes the rows of the `usual` width, and hands back the text of the others.
-
-    Its threads cannot tell where such a row was, so they read only what looks even throughout.
-    """
-    import pyarrow as pa
-    import pyarrow.csv
-
-    uneven: dict[int, list[str]] = {}
+def _parse(path: str, data: bytes, separator: str, width: int) -> tuple[Arrow, list[Arrow]]:
+    """The cells of the rows that have this width. Arrow hands back the other rows unsplit."""
+    types = dict.fromkeys(map(str, range(width)), pa.string())
+    batches: list[Arrow] = []
+    uneven: list[Arrow] = []
 
     def set_aside(row: Arrow) -> str:
-        uneven[row.number - 1] = _cells(row.text, separator)
+        uneven.append(row)
         return "skip"
 
-    types, batches = dict.fromkeys(map(str, range(usual)), pa.string()), []
-    block = 2**20 * (1 + usual // 80)
-    reading = pa.csv.ReadOptions(column_names=list(types), use_threads=is_even, block_size=block)
+    block = 2**20 * (1 + width // 200)
+    # Threads are little quicker at this, and cannot tell where an uneven row was.
+    reading = pa.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block)
     parsing = pa.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
-    parsing.newlines_in_values = b'"' in data
-    parsing.invalid_row_handler = None if is_even else set_aside
+    parsing.newlines_in_values, parsing.invalid_row_handler = b'"' in data, set_aside
     converting = pa.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False)
     converting.strings_can_be_null = True
-    arguments = pa.BufferReader(data), reading, parsing, converting
     try:
-        reader = pa.csv.read_csv(*arguments).to_reader() if is_even else pa.csv.open_csv(*arguments)
-        batches.extend(reader)
-    except pa.ArrowInvalid:  # a row is uneven after all, or is longer than a block
-        if is_even:
-            return _parse(path, data, separator, usual, is_even=False)
+        batches.extend(pa.csv.open_csv(pa.BufferReader(data), reading, parsing, converting))
+    except pa.ArrowInvalid:  # a row is longer than a block
         raise _open_quote(path, sum(map(len, batches)) + len(uneven) + 1) from None
-    cells = pa.Table.from_batches(batches, pa.schema(types))
-    widths = np.full(len(cells) + len(uneven), usual)
-    if uneven:
-        widths[list(uneven)] = list(map(len, uneven.values()))
-        widest = max(usual + 50, widths[:200].max())  # one wild row must not widen them all
-        others = Grid.of_rows(path, list(uneven.values()), np.clip(widths.max(), usual, widest))
-        file_order = np.isin(np.arange(len(widths)), list(uneven)).argsort(kind="stable").argsort()
-        cells = take(pa.concat_tables([cells, others.cells], promote_options="default"), file_order)
-    return Grid(path, [""] * cells.num_columns, cells, np.arange(1, len(cells) + 1), widths)
+    return pa.Table.from_batches(batches, pa.schema(types)), uneven
 
 
-def _with_quotes_checked(grid: Grid, separator: str, usual: int) -> Grid:
-    import pyarrow as pa
-    import pyarrow.compute as pc
+def _put_back(path: str, cells: Arrow, uneven: list[Arrow], separator: str) -> tuple[Arrow, Widths]:
+    """Fill out the uneven rows with empty cells, and give them their places among the others."""
+    usual = cells.num_columns
+    widths = np.full(len(cells) + len(uneven), usual, np.int32)
+    if not uneven:
+        return cells, widths
+    widths[[row.number - 1 for row in uneven]] = [row.actual_columns for row in uneven]
+    widest = int(widths.max())
+    if widest > MAX_COLUMNS or (widest > usual + 50 and widest * len(widths) > 10**7):
+        where = place(path, int(widths.argmax()) + 1)
+        raise BadInput(f"{where} has {widest:,} cells, but most rows have {usual}.")
+    filled = "".join(f"{row.text}{separator * (widest - row.actual_columns)}\n" for row in uneven)
+    others, still_uneven = _parse(path, filled.encode(), separator, widest)
+    if still_uneven:
+        raise _open_quote(path, uneven[-1].number)
+    file_order = (widths != usual).argsort(kind="stable").argsort(kind="stable")
+    both = pa.concat_tables([cells, others], promote_options="default")
+    return take_rows(both, file_order), widths
 
-    mark, columns = re.escape(separator), grid.cells.columns
-    whole_row = rf"[\r\n]([^\r\n{mark}]*{mark}){{{min(usual - 1, 100)}}}"
+
+def _check_quotes(path: str, cells: Arrow, separator: str, width: int) -> None:
+    """A quote that is left open swallows the rows after it."""
+    mark = re.escape(separator)
+    whole_row = rf"[\r\n]([^\r\n{mark}]*{mark}){{{min(width - 1, 100)}}}"
     number = rf"(?m)(^|{mark})-?[\d.]+({mark}|\r?$)"
-    for at, cells in enumerate(columns):
-        if contains(cells, b"\n", b"\r"):  # a quote left open swallows the rows after it
-            swallowed = matches(cells, whole_row) & matches(cells, number)
+    for column in cells.columns:
+        if contains(column, b"\n", b"\r"):
+            swallowed = matches(column, whole_row) & matches(column, number)
             if swallowed.any():
-                raise _open_quote(grid.path, grid.lines[swallowed.argmax()])
-        if contains(cells, b' "'):  # Arrow takes a quote after a space as part of the cell
-            columns[at] = pc.replace_substring_regex(cells, r'^ +"(.*)"\s*$', r"\1")
-    return attrs.evolve(grid, cells=pa.Table.from_arrays(columns, grid.cells.column_names))
+                raise _open_quote(path, int(swallowed.argmax()) + 1)
 
 
 def _open_quote(path: str, line: int) -> BadInput:

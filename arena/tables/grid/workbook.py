@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import itertools
 import re
 import zipfile
 from xml.etree import ElementTree
@@ -10,15 +11,19 @@ import python_calamine as calamine
 
 from arena.errors import BadInput
 from arena.tables.cells.numbers import is_number
-from arena.tables.grid.grid import MERGED, UNCALCULATED, Grid
+from arena.tables.cells.words import MERGED, UNCALCULATED
+from arena.tables.grid.grid import as_table
 from arena.tables.messages import listed, option
 from arena.tables.names import folded
+from arena.tables.texts import Arrow, from_strings
 
 MAX_SHEET_CELLS = 20_000_000
 _FORMULA = rb'<c r="([A-Z]+)(\d+)"[^>]*><f(?:[^>]*/>|[^<]*</f>)(?:<v>([^<]*))?'
 
 
-def read_sheet(path: str, data: bytes, wanted: str | None, decimal: str) -> tuple[Grid, str]:
+def read_sheet(
+    path: str, data: bytes, wanted: str | None, decimal: str | None
+) -> tuple[Arrow, str]:
     """The sheet that is `wanted`, or else the one visible sheet with numbers, and its name."""
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -28,7 +33,7 @@ def read_sheet(path: str, data: bytes, wanted: str | None, decimal: str) -> tupl
             names = [name for name in book.sheet_names if folded(name) == folded(wanted)]
         can_merge = b"opendocument" not in data[:100]
         loaded = (book.get_sheet_by_name(name, load_merged_cells=can_merge) for name in names)
-        sheets = {sheet.name: _rows(path, sheet, decimal, can_merge) for sheet in loaded}
+        sheets = {sheet.name: _rows(path, sheet, decimal or ".", can_merge) for sheet in loaded}
     except calamine.CalamineError as error:
         raise BadInput(f"Cannot open {path} as a workbook: {error}. Save it as CSV.") from None
     if not names:
@@ -43,7 +48,8 @@ def read_sheet(path: str, data: bytes, wanted: str | None, decimal: str) -> tupl
         if row < len(rows):
             rows[row] += [""] * (column + 1 - len(rows[row]))
             rows[row][column] = UNCALCULATED
-    return Grid.of_rows(path, rows, max(map(len, rows), default=0)), name
+    columns = itertools.zip_longest(*rows, fillvalue="")
+    return as_table([from_strings(cells, nulls=[""]) for cells in columns]), name
 
 
 def _rows(
@@ -79,11 +85,8 @@ def _uncalculated(data: bytes, name: str) -> list[tuple[int, int]]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         book = archive.read("xl/workbook.xml")
-        sheet = next(
-            e
-            for e in ElementTree.fromstring(book).iter()
-            if e.get("sheetId") and e.get("name") == name
-        )
+        sheets = ElementTree.fromstring(book).iterfind(".//{*}sheet")
+        sheet = next(each for each in sheets if each.get("name") == name)
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         part = next(e.attrib["Target"] for e in links if e.get("Id") in sheet.attrib.values())
         formulas = re.findall(_FORMULA, archive.read("xl/" + part.removeprefix("/xl/")))

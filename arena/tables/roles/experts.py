@@ -6,45 +6,56 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.tables.cells.numbers import ANY_NUMBER, is_mistyped, is_number, parse
+from arena.tables.cells.numbers import ANY_NUMBER, is_mistyped, is_number, parse, parse_all
 from arena.tables.cells.words import TRUTHS
+from arena.tables.grid.reading import Column, Reading, cells_of
 from arena.tables.messages import option
-from arena.tables.roles.reading import Reading
 from arena.tables.roles.rows import sums_up
-from arena.tables.roles.sentinels import SENTINELS
+from arena.tables.roles.values import SENTINELS
 from arena.tables.texts import as_text, matches
 
 _ENOUGH = 8  # rows, to tell a pattern from chance
+_ADJUSTED = r"(?i)adj\w*[^\w\n]*close"
 
 
 def leave_out_by_name(reading: Reading, target: np.ndarray | None, are_assets: bool) -> None:
     """Leave out text, and the free columns that are no experts whatever their numbers are."""
-    grid, wanted = reading.grid, ""
+    headings, wanted = "\n".join(column.heading for column in reading.columns), ""
     is_binary = target is not None and all(x in (0, 1) or x != x for x in target[:999].tolist())
     if target is not None and target.dtype != float:
         wanted = ":"
     elif are_assets:  # of a day's several prices, one is played
-        is_adjusted = any(re.search(r"(?i)adj\w*\W*close", name) for name in grid.names)
-        wanted = r"(?i)adj\w*\W*close" if is_adjusted else r"(?i)\bclose\b"
-    wanted = wanted if any(re.search(wanted, name) for name in grid.names) else ""
-    sample = reading.sample()[1]
+        wanted = _ADJUSTED if re.search(_ADJUSTED, headings) else r"(?i)\bclose\b"
+    wanted = wanted if re.search(wanted, headings) else ""
     for column in reading.free():
-        cells = [cell for cell in grid.examples[column] if cell not in reading.schema.blank]
-        numbers = sum(bool(is_number(c)) or (is_binary and c.lower() in TRUTHS) for c in cells)
-        are_mistyped = 2 * sum(bool(is_mistyped(cell)) for cell in cells) > len(cells)
-        is_note = grid.kind(column) == "note" and not 0 < numbers == len(cells)
-        is_text = cells and not numbers and not are_mistyped
-        if is_note or (is_text and matches(as_text(sample[column]), ANY_NUMBER).mean() < 0.02):
+        if _is_text(reading, column, is_binary):
             reading.left_out[column] = "text"
-        elif grid.kind(column) == "bound":
+        elif column.kind == "bound":
             reading.left_out[column] = "the bounds of an interval"
-        elif reading.schema.option("experts") or not re.search(wanted, grid.names[column]):
+        elif reading.schema.option("experts") or not re.search(wanted, column.heading):
             reading.left_out[column] = "not among the experts"
-        elif any(grid.names) and not grid.names[column] and column != grid.used[0]:
-            row = int(parse(grid.cells[column], reading.schema.decimal)[0].argsort()[0])
+        elif len(reading) and headings.strip() and not (column.heading or column.is_first):
+            row = parse(column.cells, reading.schema.decimal).argsort()[0]
             what = "is in a column with no name. See that the row has no separator too many. Then "
-            advice = f"name the column, or leave it out with {option('ignore', grid.name(column))}."
-            raise grid.fault(row, column, what + advice)
+            advice = f"name the column, or leave it out with {option('ignore', column.name)}."
+            raise reading.fault(row, column, what + advice)
+
+
+def _is_text(reading: Reading, column: Column, is_binary: bool) -> bool:
+    cells = [cell for cell in column.examples if cell not in reading.schema.blank]
+    numbers = sum(bool(is_number(c)) or (is_binary and c.lower() in TRUTHS) for c in cells)
+    if column.kind == "note":
+        return not 0 < numbers == len(cells)
+    if numbers or not cells or 2 * sum(bool(is_mistyped(cell)) for cell in cells) > len(cells):
+        return False
+    return matches(as_text(cells_of([column], _sample(reading))[0]), ANY_NUMBER).mean() < 0.02
+
+
+def _sample(reading: Reading) -> np.ndarray:
+    """About a thousand rows, in runs from all over the table."""
+    starts = np.arange(0, len(reading), max(128, len(reading) // 8))
+    rows = (starts[:, None] + np.arange(128)).ravel()
+    return rows[rows < len(reading)]
 
 
 class _Doubt(Exception):
@@ -77,29 +88,33 @@ class _Evidence:
 
 def leave_out_by_numbers(reading: Reading, target: np.ndarray | None, keep_derived: bool) -> None:
     """Leave out the free columns of numbers that are plainly no forecasts. Stop if in doubt."""
-    grid, schema, free = reading.grid, reading.schema, reading.free()
-    if not (free and len(grid)):
+    schema, free = reading.schema, reading.free()
+    if not (free and len(reading)):
         return
-    columns, (rows, cells) = [*free, *reading.columns("experts")], reading.sample()
-    table = _tamed(np.array([parse(cells[c], schema.decimal, schema.blank)[0] for c in columns]))
+    columns, rows = [*free, *reading.having("experts")], _sample(reading)
+    sample = cells_of(columns, rows)
+    table = _tamed(parse_all(sample.columns, schema.decimal, schema.blank))
     truth = _tamed(target[rows]) if target is not None and target.dtype == float else None
-    is_plain = np.array([grid.kind(column) in (None, "value") for column in columns])
+    is_plain = np.array([column.kind in (None, "value") for column in columns])
     evidence = _Evidence.of(truth, table[is_plain] if is_plain.any() else table)
+    seeks_derived = (
+        not keep_derived and len(columns) > 1 and any(c.heading for c in reading.columns)
+    )
     for at, column in enumerate(free):
-        kind, own, name = grid.kind(column), table[at], grid.name(column)
+        kind, own, name = column.kind, table[at], column.name
         try:
             why = _by_kind(kind, own, evidence)
-            if not (why or keep_derived) and any(grid.names) and len(columns) > 1:
-                if kind in ("mean", "total") or column == free[-1]:
-                    others = table[is_plain & (np.array(columns) != column)]
+            if seeks_derived and not why:
+                if kind in ("mean", "total") or column is free[-1]:
+                    others = table[is_plain & (np.arange(len(columns)) != at)]
                     why = _summary(kind, own, others, truth)
-                why = why or _counter(own, column == grid.used[0], evidence)
+                why = why or _counter(own, column.is_first, evidence)
             if why := why or (_by_scale(own, evidence) if evidence else ""):
                 reading.left_out[column] = f"{why} (--experts overrides that)"
         except _Doubt as doubt:
             raise BadInput(
-                f"{grid.path}, column {name} {doubt}. Leave it out with {option('ignore', name)}, "
-                f"or name every expert with {option('experts', 'NAME')}."
+                f"{reading.path}, column {name} {doubt}. Leave it out with "
+                f"{option('ignore', name)}, or name every expert with {option('experts', 'NAME')}."
             ) from None
 
 

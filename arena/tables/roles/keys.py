@@ -4,13 +4,15 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
+from arena.tables.cells.dates import Moments
 from arena.tables.cells.numbers import is_mistyped, is_number, parse
 from arena.tables.cells.words import TRUTHS, is_blank
+from arena.tables.grid.reading import Column, Reading
 from arena.tables.messages import option
 from arena.tables.names import folded
 from arena.tables.roles import times
-from arena.tables.roles.reading import Reading
-from arena.tables.roles.rows import find_rounds
+from arena.tables.roles.rows import classes_in, find_rounds
+from arena.tables.roles.values import read_numbers, settle_decimal
 from arena.tables.table import Key, Table
 from arena.tables.texts import distinct
 from arena.tables.write import unescaped
@@ -19,36 +21,40 @@ MAX_LABEL = 100
 
 
 def read_rounds(reading: Reading, is_exact: bool, keep_derived: bool) -> Table:
-    """A table with keys and a target, and no experts yet. The grid loses its other rows."""
-    columns = reading.columns("time")
-    parts = times.read_parts(reading.grid, columns) if columns else None
-    reading.settle_decimal(reading.columns("target", "experts", "value") + reading.free())
-    has_time = None if parts is None else ~np.isnan(parts[:2]).all(axis=0)
+    """A table with keys and a target, and no experts yet. `reading` loses its other rows."""
+    columns = reading.having("time")
+    parts = times.read_parts(reading, columns) if columns else None
+    settle_decimal(reading, reading.having("target", "experts", "value") + reading.free())
+    has_time = None if parts is None else times.is_known(parts)
     is_round = find_rounds(reading, has_time, keep_derived)
-    rows = np.flatnonzero(is_round)
+    rows = source_rows = np.arange(len(reading), dtype=np.int32)
     if not is_round.all():
-        reading.grid, parts = reading.grid[rows], None if parts is None else parts[:, rows]
-    grid = reading.grid
-    by = tuple(label_key(reading, column, "series") for column in reading.columns("by"))
+        rows, source_rows = rows[is_round], np.where(is_round, is_round.cumsum() - 1, -1)
+        reading.keep(rows)
+        if isinstance(parts, Moments):
+            parts = Moments(*(part[rows] for part in parts))
+        elif parts is not None:
+            parts = parts[rows]
+    by = tuple(label_key(reading, column, "series") for column in reading.having("by"))
     horizon, quantile = (_number_key(reading, role) for role in ("horizon", "quantile"))
-    is_exact = is_exact or bool(reading.columns("by", "issued", "horizon", "quantile"))
+    is_exact = is_exact or bool(reading.having("by", "issued", "horizon", "quantile"))
     time, issued = times.time_key(reading, columns, parts, is_exact) if columns else None, None
-    if (columns := reading.columns("issued")) and time:
-        issued = times.time_key(reading, columns, times.read_parts(grid, columns), True)
+    if (columns := reading.having("issued")) and time:
+        issued = times.time_key(reading, columns, times.read_parts(reading, columns), True)
         times.check_alike(issued, time)
         is_later = issued.identity > time.identity if issued.values is not None else np.zeros(0)
         if is_later.size and is_later.all() and not (reading.schema.issued or horizon):
             raise BadInput(
-                f"{grid.path}: {issued.name} is named like a time of issue, but comes after "
+                f"{reading.path}: {issued.name} is named like a time of issue, but comes after "
                 f"{time.name}. If it is the other way round, use {option('issued', time.name)}."
             )
-    targets = reading.columns("target")
+    targets = reading.having("target")
     return Table(
-        path=grid.path,
-        values=np.empty((len(grid), 0)),
-        lines=grid.lines,
+        path=reading.path,
+        values=np.empty((len(reading), 0)),
+        lines=reading.lines,
         rows=rows,
-        source_rows=rows if is_round.all() else np.where(is_round, is_round.cumsum() - 1, -1),
+        source_rows=source_rows,
         schema=reading.schema,
         target=_target(reading, targets[0]) if targets else None,
         by=by,
@@ -59,50 +65,49 @@ def read_rounds(reading: Reading, is_exact: bool, keep_derived: bool) -> Table:
     )
 
 
-def label_key(reading: Reading, column: int, noun: str) -> Key:
-    key = Key(reading.grid.name(column), times.as_written(reading.grid, [column]))
+def label_key(reading: Reading, column: Column, noun: str) -> Key:
+    key = Key(column.name, times.as_written(reading, [column]))
     if "" in key.labels:
-        row = int((key.codes == key.labels.index("")).argmax())
-        raise reading.grid.fault(row, column, f"names no {noun}. Fill it in, or delete the row.")
+        row = (key.codes == key.labels.index("")).argmax()
+        raise reading.fault(row, column, f"names no {noun}. Fill it in, or delete the row.")
     return key
 
 
 def _number_key(reading: Reading, role: str) -> Key | None:
-    if not reading.columns(role):
+    if not reading.having(role):
         return None
-    grid, (column,) = reading.grid, reading.columns(role)
-    numbers = parse(grid.cells[column], reading.schema.decimal)[0]
+    (column,) = reading.having(role)
+    numbers = parse(column.cells, reading.schema.decimal)
     is_bad = ~((numbers > 0) & (numbers < 1)) if role == "quantile" else ~np.isfinite(numbers)
     if not is_bad.any():
-        return Key(grid.name(column), grid.cells[column], numbers, kind="numbers")
+        return Key(column.name, column.cells, numbers, kind="numbers")
     if is_bad.all() and not getattr(reading.schema, role):
         del reading.roles[column]
         reading.left_out[column] = f"no {role} is in it"
         return None
     what = "a quantile level between 0 and 1" if role == "quantile" else "a number of steps"
-    raise grid.fault(int(is_bad.argmax()), column, f"is not {what}. Correct it, or delete the row.")
+    raise reading.fault(is_bad.argmax(), column, f"is not {what}. Correct it, or delete the row.")
 
 
 def with_hours_apart(table: Table, reading: Reading) -> Table:
     if table.time is None or table.time.kind != "dates":
         return table
     others = [key for key in table.keys if key is not table.time]
-    others += [Key("", reading.grid.cells[column]) for column in reading.columns("model")]
+    others += [Key("", column.cells) for column in reading.having("model")]
     return attrs.evolve(table, time=times.with_autumn_hours_apart(table.time, others))
 
 
-def _target(reading: Reading, column: int) -> np.ndarray:
+def _target(reading: Reading, column: Column) -> np.ndarray:
     """Numbers, or labels if there is no number or the header has a text as `expert:outcome`."""
-    grid, blanks = reading.grid, reading.schema.blank
-    classes = {folded(name.rpartition(":")[2]) for name in grid.names if ":" in name}
-    cells = {folded(cell) for cell in grid.examples[column] if cell not in blanks}
+    blanks, classes = reading.schema.blank, classes_in(reading)
+    cells = {folded(cell) for cell in column.examples if cell not in blanks}
     words = {cell for cell in cells if not (is_number(cell) or is_mistyped(cell))}
     is_named = words & classes or (cells <= classes and not all(map(is_number, classes)))
     if not (cells and is_named) and (words != cells or words <= set(TRUTHS)):
-        return reading.numbers([column])[:, 0]
-    labels, codes = distinct(grid.cells[column])
+        return read_numbers(reading, [column])[:, 0]
+    labels, codes = distinct(column.cells)
     if len(longest := max(labels, key=len)) > MAX_LABEL:
-        row = int((codes == labels.index(longest)).argmax())
-        raise grid.fault(row, column, f"is over {MAX_LABEL} characters long.")
+        row = (codes == labels.index(longest)).argmax()
+        raise reading.fault(row, column, f"is over {MAX_LABEL} characters long.")
     are_blank = [x in blanks or (folded(x) not in classes and is_blank(x)) for x in labels]
     return np.where(np.array(are_blank, bool), "", list(map(unescaped, labels)))[codes]

@@ -7,8 +7,8 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.tables.cells.dates import parse_dates
+from arena.tables.grid.reading import Reading
 from arena.tables.messages import option
-from arena.tables.roles.reading import Reading
 from arena.tables.roles.time_columns import PARTS, time_kind
 from arena.tables.table import Key, Table
 from arena.tables.texts import coded, first_rows, grouped
@@ -20,8 +20,8 @@ def oldest_first(table: Table, reading: Reading) -> Table:
     if time is None or time.values is None:
         _check_labels(table, reading)
         return table if table.is_keyed else _as_they_stand(table, reading, reading.schema.order)
-    columns = reading.columns("time")
-    is_part = len(columns) > 1 or reading.grid.kind(columns[0]) in PARTS.keys() - {"year"}
+    columns = reading.having("time")
+    is_part = len(columns) > 1 or columns[0].kind in PARTS.keys() - {"year"}
     may_start_again = time.kind == "numbers" and is_part and given != "any"
     if table.is_keyed:
         _look_for_keys(table, reading, is_grave=True)
@@ -91,9 +91,9 @@ def _check_labels(table: Table, reading: Reading) -> None:
 
 def _look_for_keys(table: Table, reading: Reading, is_grave: bool) -> None:
     """Keys may repeat because a column that was left out holds a series, a model or an issue."""
-    grid, time = reading.grid, table.time
+    time = table.time
     suspects = [column for column, why in reading.left_out.items() if "interval" not in why]
-    if not suspects or len(table) != len(grid) or reading.schema.option("order"):
+    if not suspects or len(table) != len(reading) or reading.schema.option("order"):
         return
     assert time and time.values is not None
     keys = grouped([key.identity for key in table.keys], len(table))
@@ -102,14 +102,12 @@ def _look_for_keys(table: Table, reading: Reading, is_grave: bool) -> None:
     is_grave |= len(table.names) == 1 and len(np.unique(outcomes)) <= count  # a row for each model
     pooled = f"To play those rows as one series, use {option('order', 'any')}."
     for column in suspects if count < len(table) else ():
-        name, (labels, codes) = grid.name(column), coded(grid.cells[column])
+        name, (labels, codes) = column.name, coded(column.cells)
         if grouped([keys, codes], len(table)).max() + 1 < len(table):
             continue
         text = f"The times in {time.name} repeat, and {name} tells their rows apart."
-        if time_kind(grid, column) == "dated" and not (
-            table.issued or reading.schema.option("time")
-        ):
-            mean = np.nanmean(parse_dates(grid.cells[column])[:2])
+        if time_kind(column) == "dated" and not (table.issued or reading.schema.option("time")):
+            mean = np.nanmean(parse_dates(column.cells)[:2])
             is_earlier = mean < time.values.astype(float).mean()
             issued = option("issued", name if is_earlier else time.name)
             raise BadInput(f"{table.path}: {text} For a time of issue, use {issued}. {pooled}")

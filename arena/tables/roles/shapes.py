@@ -7,32 +7,31 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
+from arena.tables.grid.reading import Column, Reading
 from arena.tables.messages import listed, option
 from arena.tables.names import folded
 from arena.tables.roles.keys import label_key
-from arena.tables.roles.reading import Reading
 from arena.tables.roles.times import check_alike
+from arena.tables.roles.values import read_numbers
 from arena.tables.table import Key, Table
 from arena.tables.texts import coded, first_rows, grouped
 
 
 def is_long(reading: Reading) -> bool:
     """Whether the table has a row for each model. If so, its two columns get their roles."""
-    grid, free = reading.grid, reading.free()
-    named = [(grid.kind(column), column) for column in [*reading.left_out, *free]]
-    models = reading.columns("model") or [
-        c for kind, c in named if kind == "model" and c not in free
-    ]
-    values = reading.columns("value") or [c for kind, c in named if kind == "value"] or free
-    lacks = {"model": not models, "value": len(values) != 1, "time": not reading.columns("time")}
-    if not reading.columns("model", "value"):
-        if any(lacks.values()) or reading.earlier.experts or reading.columns("experts"):
+    free = reading.free()
+    models = reading.having("model") or [c for c in reading.left_out if c.kind == "model"]
+    values = reading.having("value") or [c for c in (*reading.left_out, *free) if c.kind == "value"]
+    values = values or free
+    lacks = {"model": not models, "value": len(values) != 1, "time": not reading.having("time")}
+    if not reading.having("model", "value"):
+        if any(lacks.values()) or reading.earlier.experts or reading.having("experts"):
             return False
-        names, times = (coded(grid.cells[c])[0] for c in (models[0], reading.columns("time")[0]))
-        if len(free) > 1 and (len(names) < 2 or len(times) == len(grid)):  # a mere remark
+        names, times = (coded(c.cells)[0] for c in (models[0], reading.having("time")[0]))
+        if len(free) > 1 and (len(names) < 2 or len(times) == len(reading)):  # a mere remark
             return False
     for role in filter(lacks.get, lacks):
-        raise BadInput(f"With a row for each model, {grid.path} needs {option(role, 'COLUMN')}.")
+        raise BadInput(f"With a row for each model, {reading.path} needs {option(role, 'COLUMN')}.")
     reading.roles |= {models[0]: "model", values[0]: "value"}
     reading.left_out = {c: why for c, why in reading.left_out.items() if c not in reading.roles}
     reading.left_out |= dict.fromkeys(reading.free(), "neither a key nor the forecasts")
@@ -41,28 +40,26 @@ def is_long(reading: Reading) -> bool:
 
 def pivot(table: Table, reading: Reading, absent: list[str]) -> Table:
     """A column for each model. `absent` are names in the options that must then be models."""
-    schema, (column,) = reading.schema, reading.columns("value")
-    model = attrs.evolve(label_key(reading, reading.columns("model")[0], "model"), form=folded)
+    schema, (column,) = reading.schema, reading.having("value")
+    model = attrs.evolve(label_key(reading, reading.having("model")[0], "model"), form=folded)
     places = {folded(label): at for at, label in enumerate(model.labels)}
     for name in absent:
         if folded(name) not in places:
-            raise reading.grid.no_column(name, model.labels)
+            raise reading.no_column(name, model.labels)
     rounds = grouped([key.identity for key in table.keys], len(table))
-    wide = table.take(first_rows(rounds))
+    wide = table.take(firsts := first_rows(rounds))
     if len(wide) * len(model.labels) > max(10**8, 20 * len(table)):
         raise BadInput(f"{table.path}, column {model.name} has too many names to be of models.")
-    cells, forecasts = rounds * np.int64(len(model.labels)) + model.codes, reading.numbers([column])
+    cells, forecasts = (
+        rounds * np.int64(len(model.labels)) + model.codes,
+        read_numbers(reading, [column]),
+    )
     values = np.full((len(wide), len(model.labels)), np.nan)
-    name = reading.grid.name(column)
-    values.flat[cells] = _agreed(table, cells, forecasts[:, 0], name, [model], reading)
+    suspects = [*reading.left_out, *reading.having("model")]
+    values.flat[cells] = _agreed(table, cells, forecasts[:, 0], column.name, [model], suspects)
+    target = values[:, places[folded(schema.target)]] if folded(schema.target) in places else None
     if table.target is not None:
-        target = _agreed(table, rounds, table.target, schema.target, [], reading)[
-            first_rows(rounds)
-        ]
-    else:
-        target = (
-            values[:, places[folded(schema.target)]] if folded(schema.target) in places else None
-        )
+        target = _agreed(table, rounds, table.target, schema.target, [], suspects)[firsts]
     unwanted = map(folded, [schema.target, *schema.ignore, *reading.earlier.ignore])
     wanted = set(map(folded, schema.option("experts") or model.labels)).difference(unwanted)
     kept = [at for at, label in enumerate(model.labels) if folded(label) in wanted]
@@ -85,7 +82,7 @@ def _agreed(
     cells: np.ndarray,
     column: str | None,
     more_keys: Sequence[Key] = (),
-    reading: Reading | None = None,
+    suspects: Sequence[Column] = (),
 ) -> np.ndarray:
     """For each row, the cell that its group has, if any row of it has one. They must not differ."""
     known = np.flatnonzero(_is_known(cells))
@@ -94,10 +91,9 @@ def _agreed(
     agreed = cells[chosen[groups]]
     for row in known[cells[known] != agreed[known]][:1]:
         other, advice = chosen[groups[row]], "Correct or delete one of them."
-        suspects = [*reading.left_out, *reading.columns("model")] if reading else []
         for each in reversed(suspects):
-            if reading and reading.grid.cell(row, each) != reading.grid.cell(other, each):
-                series = table.series_option(reading.grid.name(each))
+            if each.cell(row) != each.cell(other):
+                series = table.series_option(each.name)
                 advice = f"Correct one, or if they are of different series, use {series}."
         keys = listed([key.name for key in (*table.keys, *more_keys)])
         what = f"differs from row {table.lines[other]}, which has the same {keys}"
