@@ -14,8 +14,9 @@ import scipy.stats
 import arena
 from arena.game.comparators import ComparatorTitle
 from arena.report.leaderboards import FORMATS
-from arena.tournament.ranking.intervals import half_width
+from arena.tournament.ranking.intervals import half_width, student_quantile
 from arena.tournament.ranking.leaderboard import rank
+from arena.tournament.store.cell_games import CellGames
 from arena.tournament.store.records import Cell, GameRecord
 
 UNIT = math.sqrt(100 * math.log(2) / 2)
@@ -35,6 +36,11 @@ def board(regrets, seeds=1, **about):
             games[cell] = [GameRecord(*key, 0, None, value[0], blame=value[1])]
         else:
             games[cell] = [GameRecord(*key, s, r, "ok") for s, r in enumerate(np.atleast_1d(value))]
+    return ranked(games, seeds)
+
+
+def ranked(games, seeds=1):
+    games = {cell: CellGames.from_records(own) for cell, own in games.items()}
     return rank(games, {"seeds": seeds, "loss": None, "delay": 0}, EXPERT)
 
 
@@ -51,6 +57,13 @@ def test_the_worst_score_decides_and_negative_regret_counts():
     assert (result[1].worst_adversary, result[1].bound_used) == ("y", 0.75)
     assert ranks(result.adversaries) == {"y": 1, "x": 2}
     assert result.adversaries[1].least == pytest.approx(-2 / UNIT)
+
+
+@pytest.mark.parametrize("samples", [2, 3, 5, 20, 1000, 2_000_000])
+def test_students_quantile_is_scipys(samples):
+    risks = np.array([0.25, 0.05, 1e-3, 1e-12])
+    ours = [student_quantile(samples, risk) for risk in risks]
+    np.testing.assert_allclose(ours, scipy.stats.t.isf(risks / 2, samples - 1), 1e-12)
 
 
 def test_noise_shares_a_rank_and_a_steady_margin_does_not():
@@ -358,9 +371,7 @@ def test_one_cell_with_no_range_does_not_turn_the_other_scores_into_ranks():
     cells = [Cell(name, "x", 2, 100, scale=1.0) for name in "ab"] + [Cell("b", "y", 2, 100)]
     games = {cell: [GameRecord(*cell[:4], 0, 3.0, "ok")] for cell in cells}
     unfit = GameRecord("a", "y", 2, 100, 0, None, "skipped", blame="learner")
-    result = rank(
-        games | {Cell(*unfit[:4]): [unfit]}, {"seeds": 1, "loss": None, "delay": 0}, EXPERT
-    )
+    result = ranked(games | {Cell(*unfit[:4]): [unfit]})
     assert [row[:3] for row in result] == [(1, name, pytest.approx(3 / UNIT)) for name in "ab"]
     assert "no range is known" in result.export("text")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from arena.native.emitting.lanes import BIT, BYTE, DOUBLE, INTEGER, Builder, Lanes, Value, Values
+from arena.native.emitting.lanes import BIT, BYTE, INTEGER, Builder, Lanes, Value, Values
 
 
 class Cells(NamedTuple):
@@ -87,8 +87,6 @@ class Cells(NamedTuple):
     def _as_held(self, vector: Value) -> Value:
         if self.held == BIT:
             return self.builder.icmp_unsigned("!=", vector, ir.Constant(vector.type, None))
-        if (self.stored, self.held) == (BYTE, DOUBLE):
-            return self.builder.uitofp(vector, ir.VectorType(DOUBLE, vector.type.count))
         return vector
 
     def _as_stored(self, vector: Value) -> Value:
@@ -105,3 +103,13 @@ def joined(builder: Builder, vectors: Values) -> Value:
     half = len(vectors) // 2
     first, second = joined(builder, vectors[:half]), joined(builder, vectors[half:])
     return Lanes(builder, 1).pick(first, range(2 * first.type.count), second)
+
+
+def interleaved(builder: Builder, vectors: Values) -> Value:
+    """The first element of each, then the second of each, and so on."""
+    if len(vectors) == 1:
+        return vectors[0]
+    even, odd = interleaved(builder, vectors[::2]), interleaved(builder, vectors[1::2])
+    count = even.type.count
+    order = [at + side for at in range(count) for side in (0, count)]
+    return Lanes(builder, 1).pick(even, order, odd)

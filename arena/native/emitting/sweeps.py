@@ -5,6 +5,7 @@ the lanes hold the experts of one game or one expert of several games.
 """
 
 import contextlib
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -17,40 +18,24 @@ from arena.native.emitting.lanes import (
     DOUBLE,
     INTEGER,
     WIDEST,
-    Builder,
     Lanes,
     Value,
     Values,
+    call_at,
     call_c,
+    count_up,
 )
+from arena.native.emitting.memory import HELD, Memory
 from arena.native.emitting.schedule import Sweep
-from arena.native.tracing.graph import BOOL, FLOAT, INT, READS, Node, size_of
+from arena.native.tracing.graph import BOOL, FLOAT, INT, READS, SMALL_INT, Node, size_of
 
 Totals = list[list[Value]]  # for each reduction, its partial results as a group of elements
 _IDENTITIES: dict[str, dict[str, float]] = {
     FLOAT: {"sum": -0.0, "product": 1.0, "highest": -math.inf, "lowest": math.inf},
     INT: {"sum": 0, "product": 1, "highest": -(2**63), "lowest": 2**63 - 1},
     BOOL: {"any": False},
+    SMALL_INT: {"highest": 0, "lowest": 255},
 }
-
-
-def count_up(
-    builder: Builder, count: Value, start: Values, body: Callable[[Value, Values], Values]
-) -> Values:
-    """A loop of at least one turn, which carries some values from each to the next."""
-    before, turn = builder.block, builder.append_basic_block()
-    builder.branch(turn)
-    builder.position_at_end(turn)
-    index, *carried = held = [builder.phi(value.type) for value in (count, *start)]
-    results = body(index, carried)
-    following = builder.add(index, INTEGER(1))
-    for phi, first, later in zip(held, (INTEGER(0), *start), (following, *results), strict=True):
-        phi.add_incoming(first, before)
-        phi.add_incoming(later, builder.block)
-    after = builder.append_basic_block()
-    builder.cbranch(builder.icmp_signed("<", following, count), turn, after)
-    builder.position_at_end(after)
-    return results
 
 
 class Group(NamedTuple):
@@ -63,26 +48,14 @@ class Group(NamedTuple):
 
 
 class Sweeper:
-    """`room_for` finds memory for a node, and `cells_of` that of a field or a constant."""
-
-    def __init__(
-        self,
-        builder: Builder,
-        games: int,
-        room_for: Callable[[Node], Cells],
-        cells_of: Callable[[Node], Cells],
-    ) -> None:
-        self.builder, self.games = builder, games
-        self.room_for, self.cells_of = room_for, cells_of
+    def __init__(self, memory: Memory) -> None:
+        self.builder, self.games = memory.builder, memory.games
+        self.room_for, self.cells_of = memory.room_for, memory.cells_of
         self.numbers: dict[Node, Value] = {}  # each as a vector with a lane for each game
         self.homes: dict[Node, Cells] = {}
         # A short vector has no loop, so its values are still at hand in the next sweep.
         self._short: dict[tuple[int, int], dict[Node, list[Value]]] = defaultdict(dict)
-        self._longest_unrolled = 31 if games == 1 else 15
-
-    def forget_arrays(self) -> None:
-        self.homes.clear()
-        self._short.clear()
+        self._longest_unrolled = 31 if self.games == 1 else 15
 
     @contextlib.contextmanager
     def forgetting(self) -> Iterator[None]:
@@ -101,8 +74,9 @@ class Sweeper:
         (self.numbers[node],) = self._compute(node, Group(None, INTEGER(0), 1, {}))
 
     def sweep(self, sweep: Sweep) -> None:
-        shape = sweep.shape
+        shape, self._before_sweep = sweep.shape, self.builder.block
         is_short = len(shape) < 2 and math.prod(shape) <= self._longest_unrolled
+        is_short &= not sweep.guard  # what a branch may skip must be left in memory
         stored = {s.value: self.cells_of(s.old) for s in sweep.stores if s.row is None}
         wanted = [*sweep.kept, *([] if is_short else sweep.reused)]
         kept = {node: self.room_for(node) for node in wanted if node not in stored}
@@ -126,7 +100,7 @@ class Sweeper:
                 so_far = results[node].load(group.start, group.size)
                 results[node].store(group.start, self._merge(node, so_far, values[node.inputs[0]]))
             pairs = zip(rows, totals, strict=True)
-            return [self._merge(node, held, values[node.inputs[0]]) for node, held in pairs]
+            return [self._add_group(node, held, values[node.inputs[0]]) for node, held in pairs]
 
         def along(row: Value, _: Values = ()) -> Values:
             length = shape[-1] if shape else 1
@@ -164,11 +138,12 @@ class Sweeper:
         totals: Totals = [[] for _ in reductions]
         done = 0
         if length > self._longest_unrolled:
-            totals = [self._identity(node, WIDEST) for node in reductions]
-            size = len(totals[0]) if totals else 1
+            totals = [self._add_group(x, [], self._identity(x, WIDEST)) for x in reductions]
+            sizes = list(map(len, totals))
 
             def split(flat: Values) -> Totals:
-                return [list(flat[at : at + size]) for at in range(0, len(flat), size)]
+                vectors = iter(flat)
+                return [list(itertools.islice(vectors, size)) for size in sizes]
 
             def turn(index: Value, flat: Values) -> Values:
                 group = Group(row, self.builder.mul(index, INTEGER(WIDEST)), WIDEST, {})
@@ -194,7 +169,8 @@ class Sweeper:
 
     def _identity(self, reduction: Node, count: int) -> list[Value]:
         lanes, vectors = self._lanes(count)
-        return [lanes.constant(_IDENTITIES[reduction.dtype][reduction.operation])] * vectors
+        kind = ir.VectorType(HELD[reduction.dtype], lanes.width)
+        return [kind(_IDENTITIES[reduction.dtype][reduction.operation])] * vectors
 
     def _merge(self, reduction: Node, held: Values, new: Values) -> list[Value]:
         if not held:
@@ -202,9 +178,15 @@ class Sweeper:
         lanes = Lanes(self.builder, new[0].type.count)
         return [lanes.merge(reduction.operation, *pair) for pair in zip(held, new, strict=True)]
 
+    def _add_group(self, reduction: Node, held: Values, new: Values) -> list[Value]:
+        """Only floats have to be taken in one order. Others are merged first, to save registers."""
+        while reduction.dtype != FLOAT and len(new) > 1:
+            new = self._halved(reduction, new)
+        return self._merge(reduction, held, new)
+
     def _halved(self, reduction: Node, total: Values) -> list[Value]:
-        if not total:
-            return []
+        if not total or (self.games > 1 and len(total) == 1):
+            return list(total)
         if self.games > 1:
             return self._merge(reduction, total[: len(total) // 2], total[len(total) // 2 :])
         half, lanes = total[0].type.count // 2, Lanes(self.builder, 1)
@@ -247,9 +229,10 @@ class Sweeper:
             return self.home_of(node).load(self._position(node.shape, group), group.size)
         lanes, vectors = self._lanes(group.size)
         number = self.numbers[node]
-        return [
-            number if number.type.count == lanes.width else lanes.spread(*lanes.each(number))
-        ] * vectors
+        if number.type.count == lanes.width:
+            return [number] * vectors
+        with self.builder.goto_block(self._before_sweep):  # LLVM would leave some in the loop
+            return [lanes.spread(*lanes.each(number))]
 
     def _compute(self, node: Node, group: Group) -> list[Value]:
         builder, operation = self.builder, node.operation
@@ -279,6 +262,8 @@ class Sweeper:
             each = (builder.add(group.start, INTEGER(at)) for at in range(vectors))
             return [lanes.spread(builder.sitofp(index, DOUBLE)) for index in each]
         inputs = [self._value(source, group) for source in node.inputs]
+        if operation == "share":
+            return lanes.shares(inputs[0], *(number[0] for number in inputs[1:]))
         return [_apply(lanes, node, values) for values in zip(*inputs, strict=True)]
 
 
@@ -286,6 +271,8 @@ def _apply(lanes: Lanes, node: Node, values: Values) -> Value:
     builder, operation, x = lanes.builder, node.operation, values[0]
     if operation == "same":
         return x
+    if operation == "guessed":
+        return lanes.guessed(x, node.detail) if lanes.width == 1 else x
     if operation in ("convert", "exact_int"):
         return lanes.floats(x) if node.dtype == FLOAT else builder.fptosi(x, lanes.integers)
     if operation in ("exp", "exp2"):
@@ -301,8 +288,3 @@ def _apply(lanes: Lanes, node: Node, values: Values) -> Value:
                 call_at(builder, arguments[0], DOUBLE, *arguments[1:], ir.IntType(32)(0))
             )
     return lanes.gathered(results)
-
-
-def call_at(builder: Builder, address: Value, returns: Value, *arguments: Value) -> Value:
-    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)

@@ -15,9 +15,9 @@ from arena.players.reads import Reads
 from arena.tournament.reuse.environment import versions_with
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import PackedPlugin, PackedRoster
-from arena.tournament.running.starting import worker_environment
-from arena.tournament.running.supervisor import Supervisor
-from arena.tournament.store.records import StoredGame
+from arena.tournament.running.supervisor import Supervisor, worker_environment
+from arena.tournament.store.records import StoredGames
+from arena.workers.launch import Launch
 from arena.workers.watch import Limits
 
 
@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
 
 class Played(NamedTuple):
     worker: str
-    outcomes: list[StoredGame]
+    outcomes: list[StoredGames]
     files: dict[str, bytes]  # the arrays and tables
     reads: Reads
     overruns: Overruns
@@ -57,15 +57,14 @@ def play(versions: dict[str, str], limits: Limits, job: bytes, shipped: bytes) -
 
     worker, inputs = get_worker().address, pickle.loads(shipped)
     require_same_software(worker, versions_with(sorted(inputs.packed.packages)), versions)
-    outcomes: list[StoredGame] = []
+    outcomes: list[StoredGames] = []
     reads: Reads = {}
     with tempfile.TemporaryDirectory() as scratch:
         mirror, games = _Mirror(Path(scratch).resolve() / "root", inputs), Path(scratch, "games")
         supervisor = Supervisor(
             limits,
             lambda _, found: reads.update(mirror.as_at_home(found)),
-            mirror.environment(),
-            mirror.of(inputs.folder),
+            Launch(mirror.environment(), mirror.of(inputs.folder)),
         )
         with contextlib.closing(supervisor):
             moved_job = attrs.evolve(pickle.loads(job), root=games)
