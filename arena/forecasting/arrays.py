@@ -78,13 +78,15 @@ class Matched:
     outcomes: np.ndarray | None
     times: np.ndarray | None  # a number for each round, the same for rounds that share a time
     rows: np.ndarray  # where each round was among the forecasts that were given
+    dates: np.ndarray | None  # of each round, by its local clock
 
 
 def matched(forecasts: Any, outcomes: Any) -> Matched:
     """Match Series by their indexes, and order the rows by their dates, if they have any."""
     if isinstance(forecasts, dict):
         forecasts = by_index(forecasts)
-    forecasts, times = _apart_from_times(forecasts)
+    forecasts, column = _apart_from_times(forecasts)
+    times = None if column is None else _ranks(column)
     names, table = table_of(forecasts)
     if outcomes is not None:
         outcomes = labels_or_floats(_at_index_of(forecasts, outcomes))
@@ -94,11 +96,13 @@ def matched(forecasts: Any, outcomes: Any) -> Matched:
         table, times = table[rows], times[rows]
         if outcomes is not None and outcomes.shape[:1] == rows.shape:
             outcomes = outcomes[rows]
-    return Matched(names, table, outcomes, times, rows)
+    return Matched(
+        names, table, outcomes, times, rows, None if column is None else _local(column)[rows]
+    )
 
 
-def _apart_from_times(forecasts: Any) -> tuple[Any, np.ndarray | None]:
-    """The forecasts, and their times' ranks: from a pandas index, or a frame's column of dates."""
+def _apart_from_times(forecasts: Any) -> tuple[Any, Any]:
+    """The forecasts, and any times: from a pandas index, or a frame's column of dates."""
     if not hasattr(forecasts, "columns"):
         return forecasts, None
     dated = [
@@ -119,13 +123,29 @@ def _apart_from_times(forecasts: Any) -> tuple[Any, np.ndarray | None]:
             return forecasts, None
     else:
         return forecasts, None
+    return forecasts, times
+
+
+def _ranks(times: Any) -> np.ndarray:
     if hasattr(times, "factorize"):
         ranks = times.factorize(sort=True)[0]
     else:
         ranks = times.rank("dense").to_numpy() - 1.0
     if not (ranks >= 0).all():
         raise BadInput(f"row {(ranks >= 0).argmin() + 1:,} of the forecasts has no time")
-    return forecasts, ranks
+    return ranks
+
+
+def _local(times: Any) -> np.ndarray:
+    if not hasattr(times, "factorize"):  # so it is polars'
+        has_zone = getattr(times.dtype, "time_zone", None)
+        return np.asarray(times.dt.replace_time_zone(None) if has_zone else times, "M8[us]")
+    import pandas
+
+    index = pandas.Index(times)
+    index = index.to_timestamp() if isinstance(index, pandas.PeriodIndex) else index
+    dates = pandas.to_datetime(index, utc=index.dtype == object)  # objects may mix their zones
+    return np.asarray(dates.tz_localize(None), "M8[us]")
 
 
 def _level_of_times(index: Any) -> Any:

@@ -1,10 +1,11 @@
 """How messages point into a table, and offer an option."""
 
 import os
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
+
+from arena.portability import quote
 
 
 def place(path: str | os.PathLike[str], row: int, column: str | None = None) -> str:
@@ -15,7 +16,7 @@ def place(path: str | os.PathLike[str], row: int, column: str | None = None) -> 
 def option(name: str, *values: str, joiner: str = " or ") -> str:
     """An option spelt for both the command line and Python, with the values that it may take."""
     flag = name.replace("_", "-")
-    flags = (f"--{flag}{'=' if v.startswith('-') else ' '}{shlex.quote(v)}" for v in values)
+    flags = (f"--{flag}{'=' if v.startswith('-') else ' '}{quote(v)}" for v in values)
     return f"{joiner.join(flags)} ({name}=... in Python)"
 
 
