@@ -18,6 +18,7 @@ from benchmarks.common import Row, one_core, processor_seconds
 
 LEARNERS, SIZES = ("ewa", "ftl", "adahedge"), (2, 10, 100, 1000)
 SHORT, LONG = 1_000, 20_000  # rounds in each game of many seeds
+REPEATS = 3  # of which the least is taken, since the first may have to compile
 
 
 def tournament_seconds(
@@ -35,9 +36,8 @@ def arenas_round(learner: str, adversary: str, experts: int, rounds: int, seeds:
     """In nanoseconds."""
     run = functools.partial(tournament_seconds, learner, adversary, experts)
     fewer_rounds, fewer_seeds = (rounds, seeds // 10) if seeds > 1 else (rounds // 10, 1)
-    small = run(fewer_rounds, fewer_seeds)  # this one may have had to compile
-    large = run(rounds, seeds)
-    small = min(small, run(fewer_rounds, fewer_seeds))
+    pairs = [(run(fewer_rounds, fewer_seeds), run(rounds, seeds)) for _ in range(REPEATS)]
+    small, large = np.min(pairs, axis=0)
     return 1e9 * (large - small) / (rounds * seeds - fewer_rounds * fewer_seeds)
 
 

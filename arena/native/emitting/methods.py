@@ -66,7 +66,7 @@ def _entry(module: ir.Module, name: str) -> Builder:
 
 def _for_each_table(builder: Builder) -> Builder:
     """Make this function call a new one for each table of a chain, and return that one."""
-    inner = _entry(builder.module, "one_table")
+    inner = _entry(builder.module, f"{builder.function.name}_for_one_table")
     inner.function.linkage = "internal"
 
     def one_table(carried: Values) -> tuple[Value, Values]:
