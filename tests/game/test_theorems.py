@@ -14,21 +14,10 @@ from arena.game.theorems import spans
 from arena.game.theorems.checker import TheoremChecker, tightest_points
 from arena.players.registry import Registry
 from arena.players.theorems import theorems_of
+from testing.textbook import Hedge
 
 LOSSES = np.random.default_rng(0).random((12, 3))
 PRIOR = np.array([0.5, 0.3, 0.2])
-
-
-class Hedge:
-    def __init__(self, experts, eta=0.5):
-        self.experts, self.eta, self.totals = experts, eta, np.zeros(experts)
-
-    def predict(self):
-        weights = np.exp(-self.eta * (self.totals - self.totals.min()))
-        return weights / weights.sum()
-
-    def update(self, losses):
-        self.totals += losses
 
 
 def claiming(formula, against="expert", base=Hedge):
