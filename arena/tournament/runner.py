@@ -29,6 +29,7 @@ from arena.tournament.running.jobs import Signing, Survey
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import pack
 from arena.tournament.running.pool import SECONDS_TO_REPAY, LocalPool
+from arena.tournament.running.preloading import scipy_imports
 from arena.tournament.running.steps import Seeds, Step
 from arena.tournament.running.supervisor import worker_environment
 from arena.tournament.store.arrays import ArrayReader
@@ -50,10 +51,10 @@ def run_tournament(
     limits = Limits(tournament.time_limit, tournament.memory_limit)
     log = ReadLog(worker_environment())
     with contextlib.ExitStack() as stack:
-        local = LocalPool(1 if cluster else workers, limits, log)
+        local = LocalPool(1 if cluster else workers, limits, log, scipy_imports(tournament.plugins))
         stack.callback(local.close)
-        if _least_seconds(tournament) > SECONDS_TO_REPAY:  # it starts while the plugins load here
-            local.grow_to(2)
+        is_long = _least_seconds(tournament) > SECONDS_TO_REPAY
+        local.grow_to(2 if is_long else 1)  # they start while the plugins load here
         run = _Run(tournament, local, log, str(limits))
         cells = run.survey()
         if cluster:
@@ -79,7 +80,7 @@ def _explaining_stops(out: Path) -> Iterator[None]:
 def _least_seconds(tournament: TournamentKeys) -> float:
     """A guess from its size alone, as if its players were the quickest and each had seeds."""
     sizes = itertools.product(tournament.experts, tournament.rounds)
-    a_game = sum(2e-5 + rounds * (3e-9 + 1e-9 * experts) for experts, rounds in sizes)
+    a_game = sum(4e-6 + rounds * 1e-9 * experts for experts, rounds in sizes)
     return a_game * len(tournament.learners) * len(tournament.adversaries) * tournament.seeds
 
 

@@ -5,7 +5,10 @@ import time
 from pathlib import Path
 from unittest.mock import Mock
 
+import pytest
+
 import arena
+from arena.tournament.running.preloading import scipy_imports
 from arena.workers import launch
 
 
@@ -36,3 +39,21 @@ def test_a_short_tournament_gets_one_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(launch, "WorkerProcess", start := Mock(wraps=launch.WorkerProcess))
     arena.Tournament("ftl", "greedy", 2, 10).run(tmp_path, workers=4)
     assert start.call_count == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (
+            '"Mine."\nimport arena, scipy.linalg\nfrom scipy import special as s\nimport numpy',
+            [("scipy.linalg", ()), ("scipy", ("special",))],
+        ),
+        ("import os\nos.environ['SCIPY_ARRAY_API'] = '1'\nimport scipy", []),
+        ("import my_settings\nimport scipy", []),
+        ("import scipy\nclass", []),
+    ],
+)
+def test_scipy_is_imported_ahead_only_if_no_users_code_comes_first(source, expected, tmp_path):
+    (file := tmp_path / "mine.py").write_text(source)
+    assert scipy_imports([file]) == expected
+    assert scipy_imports([file, file]) == []

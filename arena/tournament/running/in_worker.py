@@ -1,6 +1,7 @@
 """The functions that a supervisor calls in its worker."""
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from arena.tournament.roster import Origins
 from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.loaded import LoadedRoster
 from arena.tournament.running.packing import PackedRoster
+from arena.tournament.running.preloading import Import, preload
 from arena.workers.child import Parent
 from arena.workers.status import Slot
 
@@ -17,8 +19,8 @@ _REPORT_EVERY = 0.25  # seconds; no more finished work than this waits to be sto
 _roster: LoadedRoster
 
 
-def warm_up(parent: Parent) -> None:
-    """Importing this module is most of it."""
+def warm_up(parent: Parent, imports: Sequence[Import]) -> None:
+    preload(imports)
     cache.warm_up()
     # Once it has freed a block so large, glibc keeps smaller ones, and spares their page faults.
     np.empty(31 * 2**20, np.uint8)

@@ -11,29 +11,31 @@ from typing import Any
 from arena.tournament.reuse.read_log import ReadLog
 from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.packing import PackedRoster
+from arena.tournament.running.preloading import Import
 from arena.tournament.running.supervisor import Stopped, Supervisor
 from arena.workers.launch import Launch
 from arena.workers.watch import Limits
-
 
 SECONDS_TO_REPAY = 0.15  # with less work than this, a further worker would start too late to help
 
 
 class LocalPool:
-    """It starts with one worker, and adds more, up to `workers`, if the jobs prove long."""
+    """It adds workers, up to `workers`, when it is told to, or when the jobs prove long."""
 
     longest_job = 0.5  # seconds
     largest_job = math.inf  # bytes
 
-    def __init__(self, workers: int, limits: Limits, log: ReadLog) -> None:
-        self.workers, self._limits, self._log = workers, limits, log
+    def __init__(
+        self, workers: int, limits: Limits, log: ReadLog, imports: Sequence[Import]
+    ) -> None:
+        self.workers, self._limits, self._log, self._imports = workers, limits, log, imports
         self._launch = Launch(log.environment, Path.cwd())
         self._supervisors: list[Supervisor] = []
         self._threads: list[threading.Thread] = []
         self._waiting: list[Job[Any]] = []  # of another kind in each call of `run`
+        self._packed: PackedRoster  # their players
         self._change = threading.Condition()  # guards `_waiting`
         self._news = queue.SimpleQueue[list[Any] | Exception | None]()  # None ends a job
-        self.grow_to(1)
 
     @property
     def size(self) -> int:
@@ -42,6 +44,9 @@ class LocalPool:
     def grow_to(self, workers: int) -> None:
         while self.size < min(self.workers, workers):
             self._supervisors.append(Supervisor(self._limits, self._log.add, self._launch))
+            thread = threading.Thread(target=self._serve, args=self._supervisors[-1:])
+            thread.start()
+            self._threads.append(thread)
 
     def stop(self) -> None:
         """Have the workers ended, without waiting for that."""
@@ -69,7 +74,7 @@ class LocalPool:
         """Yield results as they come, and an empty list now and then."""
         self.grow_to(len({job.origins for job in jobs}))  # each needs its own process anyway
         with self._change:
-            self._waiting = list(jobs)
+            self._waiting, self._packed = list(jobs), packed
             self._change.notify_all()
         unfinished, began = len(jobs), math.inf
         while unfinished:
@@ -77,10 +82,6 @@ class LocalPool:
                 began = min(began, time.monotonic())
             if time.monotonic() - began > SECONDS_TO_REPAY and self._waiting:
                 self.grow_to(unfinished)
-            for supervisor in self._supervisors[len(self._threads) :]:
-                thread = threading.Thread(target=self._serve, args=(supervisor, packed))
-                thread.start()
-                self._threads.append(thread)
             try:
                 news = self._news.get(timeout=0.1)
             except queue.Empty:
@@ -90,19 +91,19 @@ class LocalPool:
             unfinished -= news is None
             yield news or []
 
-    def _serve(self, supervisor: Supervisor, packed: PackedRoster) -> None:
+    def _serve(self, supervisor: Supervisor) -> None:
         """A worker dies with the thread that started it, so this one lasts as long as the pool."""
         try:
-            supervisor.warm_up()
+            supervisor.warm_up(self._imports)
             while True:
-                supervisor.run(self._take(supervisor, packed), packed, self._news.put)
+                supervisor.run(self._take(supervisor), self._packed, self._news.put)
                 self._news.put(None)
         except Stopped:
             supervisor.close()
         except Exception as error:
             self._news.put(error)
 
-    def _take(self, supervisor: Supervisor, packed: PackedRoster) -> Job[Any]:
+    def _take(self, supervisor: Supervisor) -> Job[Any]:
         """Only a job whose worker is ready, or a small run would wait for a cold one."""
         while True:
             with self._change:
@@ -115,7 +116,7 @@ class LocalPool:
                 unserved = (job for job in self._waiting if not self._is_served(job))
                 origins = next(unserved, self._waiting[0]).origins
                 supervisor.preparing = origins
-            supervisor.make_ready(origins, packed)
+            supervisor.make_ready(origins, self._packed)
 
     def _is_served(self, job: Job[Any]) -> bool:
         return any(

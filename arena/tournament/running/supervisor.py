@@ -16,6 +16,7 @@ from arena.tournament.running import in_worker
 from arena.tournament.running.games import Games
 from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.packing import PackedRoster
+from arena.tournament.running.preloading import Import
 from arena.tournament.running.steps import Step
 from arena.tournament.store.records import StoredGames
 from arena.workers.child import Parent
@@ -68,8 +69,8 @@ class Supervisor:
     def is_ready_for(self, origins: Origins) -> bool:
         return origins in self._workers
 
-    def warm_up(self) -> None:
-        self._prepare_spare(frozenset(), in_worker.warm_up)
+    def warm_up(self, imports: Sequence[Import]) -> None:
+        self._prepare_spare(frozenset(), in_worker.warm_up, imports)
 
     def make_ready(self, origins: Origins, packed: PackedRoster) -> None:
         if origins not in self._workers:
