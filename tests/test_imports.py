@@ -134,5 +134,6 @@ def test_any_public_name_brings_all_that_a_players_code_may_look_up():
 
 
 def test_every_public_name_exists():
-    assert f"## {arena.__version__}\n" in (Path(__file__).parents[1] / "CHANGELOG.md").read_text()
+    changes = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")
+    assert f"## {arena.__version__}\n" in changes
     assert all(getattr(arena, name) is not None for name in arena.__all__)
