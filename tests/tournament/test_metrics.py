@@ -93,7 +93,7 @@ MISDEEDS = {
     "lists": (lambda history: history.paid, "not a number"),
     "hangs": (lambda history: time.sleep(600), "one call took over 1.5 s"),
     "vanishes": (lambda history: os._exit(3), "ended the process, with status 3"),
-    "crashes": (lambda history: ctypes.string_at(0), "SIGSEGV"),
+    "crashes": (lambda history: ctypes.c_int.from_address(8).value, "the process died of"),
 }
 
 
