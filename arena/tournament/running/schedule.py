@@ -151,6 +151,8 @@ def pieces(
     sizes = {cell.key: stored_bytes(cell, full) for cell in unplayed}
     whole = sum(cost[c.key] * len(seeds) for c, seeds in unplayed.items() if not c.is_tailored)
     target = min(pool.longest_job, max(pool.longest_job / 20, whole / (16 * pool.workers)))
+    if isinstance(pool, LocalPool) and pool.workers == 1:  # small pieces only even out the work
+        target = pool.longest_job
     for key, size in sizes.items():  # bytes count too, where limited
         cost[key] += 10 * target * size / pool.largest_job
     columns: dict[object, list[Cell]] = defaultdict(list)
