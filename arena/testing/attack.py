@@ -177,7 +177,7 @@ class Attack:
                 raise BadInput(f"an objective must return one number, not {result!r:.60}")
             return math.nan if result is None else float(result)
 
-        return lambda games: sum(map(value, games)) / len(games)
+        return lambda tables: [sum(map(value, games)) / len(games) for games in tables]
 
     def _maximise(
         self, search: LossSearch, value: Objective, budget: Budget, share: float
@@ -197,11 +197,9 @@ class Attack:
         distinct = list({losses.tobytes(): losses for losses in tables}.values())
         if len(distinct) == 1:
             return distinct[0]
+        seeds = range(first, first + FEWEST_SEEDS)
         values = [
-            np.mean(
-                [value([game]) for game in self.replays(losses, range(first, first + FEWEST_SEEDS))]
-            )
-            for losses in distinct
+            np.mean([value([[game]]) for game in self.replays(losses, seeds)]) for losses in distinct
         ]
         return distinct[np.nan_to_num(values, nan=-math.inf).argmax()]
 

@@ -1,4 +1,4 @@
-"""Random plans, and random changes to a plan. `Attacker` says what a plan is."""
+"""Random plans, and random changes to a plan. `RowFollower` says what a plan is."""
 
 import random
 

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -23,13 +23,15 @@ from arena.testing.timer import Timer
 _SMALLEST_SWEEP = 80  # games
 _PROGRESS = 0.01  # of the objective's scale: a smaller gain is no reason to go on
 SEARCH_SEEDS = 8  # a random learner is judged on these
+_ROUNDS_TO_REPAY_LANES = 400_000
+_ROUNDS_TO_SET_UP = 50  # a game that is played alone costs as much as so many more rounds
 
-# It is given the games on one table of losses: one, or one for each seed of a random learner.
-Objective = Callable[[Sequence[History]], float]
+Games = Sequence[History]  # on one table of losses: one, or one for each seed of a random learner
+Objective = Callable[[Sequence[Games]], Sequence[float]]  # a value for each of several tables
 
 
-def final_regret(games: Sequence[History]) -> float:
-    return sum(game.regret for game in games) / len(games)
+def final_regret(tables: Sequence[Games]) -> list[float]:
+    return [sum(game.regret for game in games) / len(games) for games in tables]
 
 
 class _Finished(Exception):
@@ -57,6 +59,8 @@ class LossSearch:
         self.mutator = Mutator(*self.size, self.rng)
         seeds = range(first_seed, first_seed + 1 + SEARCH_SEEDS) if match.is_random else [0]
         self.rematches = [Rematch(attrs.evolve(match, seed=s), options) for s in seeds]
+        self._width = self.rematches[0].width
+        self._rounds_alone: float = _ROUNDS_TO_REPAY_LANES
         self.games, self.seconds_a_game = 0, 0.0
         self.finalists: list[Candidate] = []  # the best of each stage
         self._cells = CellSearch(match, options)
@@ -84,11 +88,11 @@ class LossSearch:
         self._least = math.inf  # of the finite values
         self._gained_at, self._gained_to = self.games, -math.inf  # the latest progress
         with contextlib.suppress(_Finished):
-            self.finalists += map(self._try, [*map(fixed_plan, starts), *self._winners])
+            self.finalists += self._try_all([*map(fixed_plan, starts), *self._winners])
             self._open()
             plans = min(self._plans_left(), patience / len(self.rematches))
-            for plan in binary_plans(*self.size, most=0.8 * plans):
-                self._try(plan)
+            for _ in self._try_all(binary_plans(*self.size, most=0.8 * plans)):
+                pass
             self._improve()
         seconds = self._timer.elapsed - self._first_second
         self.seconds_a_game = seconds / (self.games - self._first_game)
@@ -108,23 +112,39 @@ class LossSearch:
         return min(self._last_game - self.games, in_time) / len(self.rematches)
 
     def _try(self, plan: np.ndarray) -> Candidate:
-        if self.best.plan.size:
-            waited, took = self.games - self._gained_at, self._gained_at - self._first_game
-            has_stalled = waited > 2 * took + self._patience
-            if has_stalled or self.best.value == math.inf or self._plans_left() < 1:
-                raise _Finished
-        return self._play(plan)
+        return next(self._try_all([plan]))
 
-    def _play(self, plan: np.ndarray) -> Candidate:
+    def _try_all(self, plans: Iterable[np.ndarray]) -> Iterator[Candidate]:
+        """A batch at a time. The very first plan goes alone, which shows how long a game takes."""
+        untried = iter(plans)
+        for first in untried:
+            count = 1
+            if self.best.plan.size:
+                waited, took = self.games - self._gained_at, self._gained_at - self._first_game
+                has_stalled = waited > 2 * took + self._patience
+                count = int(min(self._plans_left(), self._width))
+                if has_stalled or self.best.value == math.inf or count < 1:
+                    raise _Finished
+            yield from self._play([first, *itertools.islice(untried, count - 1)])
+
+    def _play(self, plans: list[np.ndarray]) -> list[Candidate]:
         first, *others = self.rematches
+        if self.games * (self.size[1] + _ROUNDS_TO_SET_UP) > self._rounds_alone:
+            self._rounds_alone = math.inf
+            with self._timer.paused():
+                for rematch in self.rematches:
+                    rematch.compile_lanes()
         with contextlib.nullcontext() if self.games else self._timer.paused():  # it may compile
-            games = [first.play(plan)]
-        losses = games[0].losses.copy()
+            by_seed = [first.play(plans)]
+        tables = [game.losses.copy() for game in by_seed[0]]
         if others:  # the losses have seen the first game's draws, so that one does not count
-            fixed = fixed_plan(losses)
-            games = [other.play(fixed) for other in others]
-        self.games += len(self.rematches)
-        value = self._objective(games)
+            fixed = list(map(fixed_plan, tables))
+            by_seed = [other.play(fixed) for other in others]
+        self.games += len(plans) * len(self.rematches)
+        values = self._objective(list(zip(*by_seed, strict=True)))
+        return list(map(self._note, values, plans, tables))
+
+    def _note(self, value: float, plan: np.ndarray, losses: np.ndarray) -> Candidate:
         candidate = Candidate(-math.inf if math.isnan(value) else value, plan, losses)
         if math.isfinite(value):
             self._least = min(self._least, value)
@@ -137,7 +157,8 @@ class LossSearch:
     def _open(self) -> None:
         """Try every opening, and tune the best few."""
         untried = openings(self.size[1], self.match.is_random)
-        values = {opening: self._try(opening.plan(*self.size)).value for opening in untried}
+        tried = self._try_all(opening.plan(*self.size) for opening in untried)
+        values = {opening: found.value for opening, found in zip(untried, tried, strict=True)}
         tactics: dict[int, Opening] = {}
         for opening in sorted(values, key=lambda opening: -values[opening]):
             tactics.setdefault(opening.tactic, opening)
@@ -189,11 +210,11 @@ class LossSearch:
         swept = self._cells.sweep(losses[:kept], best_expert(losses), style, plans, self._timer)
         if swept:
             self.games += swept.games
-            self._anneal(self._play(swept.plan), plans / 4)
+            self._anneal(self._play([swept.plan])[0], plans / 4)
 
     def _start_afresh(self, run: int, plans: float) -> None:
         """Anneal the tactics of the best of some random plans."""
-        drawn = (self._try(self.mutator.random_plan()) for _ in range(int(plans / 4)))
+        drawn = self._try_all(self.mutator.random_plan() for _ in range(int(plans / 4)))
         start = max(drawn, key=lambda candidate: candidate.value)
         self._anneal(start, 3 * plans / 4, keeps_tactics=True)
 
@@ -201,8 +222,10 @@ class LossSearch:
         steps = int(min(plans, max(self._plans_left() / 3, 50)))
         heat = self._scale / self.size[1]  # about what one round earns
         heat *= self.rng.choice((0.0, 0.03, 0.1, 0.3, 1.0))
-        for step in range(steps):
-            tried = self._try(self.mutator.changed(current.plan, current.losses, keeps_tactics))
-            allowed = heat * (1 - step / steps) ** 2 * self.rng.expovariate(1)
-            if tried.value >= current.value - allowed:
-                current = tried
+        for step in range(0, steps, self._width):
+            plan, losses, to_beat = current.plan, current.losses, current.value
+            changed = (self.mutator.changed(plan, losses, keeps_tactics) for _ in range(self._width))
+            for tried in self._try_all(changed):
+                allowed = heat * (1 - step / steps) ** 2 * self.rng.expovariate(1)
+                if tried.value + allowed >= to_beat:
+                    current, to_beat = tried, tried.value + allowed

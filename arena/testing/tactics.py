@@ -86,8 +86,8 @@ def fixed_plan(losses: np.ndarray) -> np.ndarray:
 
 @compiled
 @attrs.define(eq=False)
-class Attacker:
-    """Follows a plan, which has a row for each round.
+class RowFollower:
+    """Plays the row of a plan that its caller has put in `row`.
 
     A row is FIXED and then the losses, or a tactic and then the factor that scales its losses, and
     perhaps its target. A tactic still makes sense after an earlier row has changed, which a fixed
@@ -95,23 +95,37 @@ class Attacker:
     """
 
     experts: int
-    plan: np.ndarray
-    played: int = attrs.field(init=False, default=0)
+    row: Vector = attrs.field(init=False)
     behind: Vector = per_expert()
 
+    def __attrs_post_init__(self) -> None:
+        self.row = np.zeros(1 + self.experts)
+
     def choose(self, weights: Vector) -> Vector:
-        losses = self._losses(self.plan[self.played], weights)
+        losses = self._losses(int(self.row[0]), weights)
         _fall_behind(self.behind, losses)
-        self.played += 1
         return losses
 
-    def _losses(self, row: Vector, weights: Vector) -> Vector:
-        tactic = int(row[0])
+    def _losses(self, tactic: int, weights: Vector) -> Vector:
         if tactic == FIXED:
-            return row[1:].copy()
+            return self.row[1:].copy()
         if self.experts > 1 and tactic >= SPARE_TARGET:
-            return row[1] * aim(tactic, row[2], weights)
-        return row[1] * react(tactic, weights, self.behind)
+            return self.row[1] * aim(tactic, self.row[2], weights)
+        return self.row[1] * react(tactic, weights, self.behind)
+
+
+@compiled
+@attrs.define(eq=False)
+class PlanFollower(RowFollower):
+    """Plays a plan, which has a row for each round."""
+
+    plan: np.ndarray = attrs.field(kw_only=True)
+    played: int = attrs.field(init=False, default=0)
+
+    def choose(self, weights: Vector) -> Vector:
+        self.row[:] = self.plan[self.played]
+        self.played += 1
+        return RowFollower.choose(self, weights)
 
 
 @attrs.define(eq=False)

@@ -20,7 +20,7 @@ def swept(learner, experts, rounds, games, style=BY_WEIGHTS, opening=()):
     match = dealt(Registry().player("learner", learner), np.zeros((rounds, experts)))
     opening = np.reshape(opening, (-1, experts)).astype(float)
     found = CellSearch(match, USUAL).sweep(opening, 0, style, games, Timer())
-    return found and Rematch(match, USUAL).play(found.plan)
+    return found and Rematch(match, USUAL).play([found.plan])[0]
 
 
 @arena.compiled

@@ -11,7 +11,7 @@ from arena.game.bounds import Measured
 from arena.game.history import History
 from arena.players.theorems import BOUND
 from arena.testing.rematch import ForfeitOn
-from arena.testing.search import LossSearch
+from arena.testing.search import Games, LossSearch
 from arena.testing.theorems.claims import FRESH_SEED, Claim, TheoremClaim
 from arena.testing.theorems.patterns import patterns
 from arena.testing.timer import Timer
@@ -88,11 +88,11 @@ class _Watch:
         self._highest = -math.inf
         self.nearest: list[np.ndarray] = []
 
-    def anywhere(self, games: Sequence[History]) -> float:
-        return self._scores(games)[0]
+    def anywhere(self, tables: Sequence[Games]) -> list[float]:
+        return [self._scores(games)[0] for games in tables]
 
-    def at_the_end(self, games: Sequence[History]) -> float:
-        return self._scores(games)[1]
+    def at_the_end(self, tables: Sequence[Games]) -> list[float]:
+        return [self._scores(games)[1] for games in tables]
 
     def _scores(self, games: Sequence[History]) -> tuple[float, float]:
         try:
