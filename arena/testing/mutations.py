@@ -46,7 +46,7 @@ class Mutator:
         """A new plan. With `keeps_tactics`, no tactic is replaced by fixed losses."""
         plan = plan.copy()
         changes = self._changes_of_tactics if keeps_tactics else self._all_changes
-        for change in self.rng.choices(changes, k=self.rng.choice((1, 1, 1, 2, 2, 3))):
+        for change in self.rng.choices(changes, k=self.rng.choice((1, 1, 1, 1, 1, 2, 2, 3))):
             change(plan, losses)
         return plan
 

@@ -13,7 +13,7 @@ import numpy as np
 from arena.game.engine.options import USUAL, Options
 from arena.game.history import History
 from arena.game.match import Match
-from arena.testing.cells import CellSearch, style_for
+from arena.testing.cells import CellSearch, Style, style_for
 from arena.testing.mutations import Mutator, best_expert, small_rounds
 from arena.testing.plans import Opening, binary_plans, openings
 from arena.testing.rematch import Rematch
@@ -23,6 +23,7 @@ from arena.testing.timer import Timer
 _SMALLEST_SWEEP = 80  # games
 _PROGRESS = 0.01  # of the objective's scale: a smaller gain is no reason to go on
 SEARCH_SEEDS = 8  # a random learner is judged on these
+_SPEED_IN_LANES = 3  # plans, in the time that the cell search takes for one game's worth
 _ROUNDS_TO_REPAY_LANES = 400_000
 _ROUNDS_TO_SET_UP = 50  # a game that is played alone costs as much as so many more rounds
 
@@ -60,6 +61,7 @@ class LossSearch:
         seeds = range(first_seed, first_seed + 1 + SEARCH_SEEDS) if match.is_random else [0]
         self.rematches = [Rematch(attrs.evolve(match, seed=s), options) for s in seeds]
         self._width = self.rematches[0].width
+        self._speed = _SPEED_IN_LANES if self._width > 1 else 1
         self._rounds_alone: float = _ROUNDS_TO_REPAY_LANES
         self.games, self.seconds_a_game = 0, 0.0
         self.finalists: list[Candidate] = []  # the best of each stage
@@ -181,10 +183,10 @@ class LossSearch:
         return best
 
     def _improve(self) -> None:
-        """Take turns at three methods, in ever longer runs. One that makes progress gets more."""
-        methods = [self._sweep, self._polish, self._start_afresh]
+        """Take turns at four methods, in ever longer runs. One that makes progress gets more."""
+        methods = [self._sweep, self._polish, self._start_afresh, self._sweep_the_end]
         if self._objective is not final_regret:  # which is all that the cell search looks for
-            methods.append(methods.pop(0))
+            methods = [self._polish, self._start_afresh, self._sweep]
         shares = dict.fromkeys(methods, 1.0)
         for run in itertools.count():
             for method, share in shares.items():
@@ -193,27 +195,38 @@ class LossSearch:
                 has_gained = self._gained_at > before
                 shares[method] = min(2 * share, 3) if has_gained else max(0.8 * share, 0.5)
 
-    def _polish(self, run: int, plans: float) -> None:
+    def _polish(self, run: int, effort: float) -> None:
         """Anneal from the best plan, or from its bare losses."""
         frozen = self.best._replace(plan=fixed_plan(self.best.losses))
-        self._anneal(frozen if run % 2 else self.best, plans)
+        self._anneal(frozen if run % 2 else self.best, self._speed * effort)
 
-    def _sweep(self, run: int, plans: float) -> None:
+    def _sweep(self, run: int, effort: float) -> None:
         """The cell search, from the start or from some way into the best game."""
-        plans = min(plans, self._plans_left() / 2.5)  # a sweep may cost twice what it is meant to
-        if plans < _SMALLEST_SWEEP:
-            return
-        losses, style = self.best.losses, style_for(run, self.rng)
-        kept = small_rounds(losses) if run > 2 and run % 4 else 0
+        style = style_for(run, self.rng)
+        kept = small_rounds(self.best.losses) if run > 2 and run % 4 else 0
         if run > 1 and run % 2:
             kept += int((self.size[1] - kept) ** self.rng.random()) - 1
-        swept = self._cells.sweep(losses[:kept], best_expert(losses), style, plans, self._timer)
-        if swept:
-            self.games += swept.games
-            self._anneal(self._play([swept.plan])[0], plans / 4)
+        self._sweep_after(kept, style, effort)
 
-    def _start_afresh(self, run: int, plans: float) -> None:
+    def _sweep_the_end(self, run: int, effort: float) -> None:
+        """Short cell searches for a better ending. Much of the regret is cashed in there."""
+        for _ in range(int(effort / 120) if run else 0):
+            rounds = math.ceil(self.size[1] * self.rng.uniform(0.3, 1) ** 2)
+            style = Style(self.rng.choice((0, 0, 1, 3)), self.rng.random() < 0.7, small_rounds=0)
+            self._sweep_after(self.size[1] - rounds, style, 120)
+
+    def _sweep_after(self, kept: int, style: Style, games: float) -> None:
+        games = min(games, self._plans_left() / 2.5)  # a sweep may cost twice what it is meant to
+        if games < _SMALLEST_SWEEP:
+            return
+        losses = self.best.losses
+        if swept := self._cells.sweep(losses[:kept], best_expert(losses), style, games, self._timer):
+            self.games += swept.games
+            self._anneal(self._play([swept.plan])[0], self._speed * games / 4)
+
+    def _start_afresh(self, run: int, effort: float) -> None:
         """Anneal the tactics of the best of some random plans."""
+        plans = self._speed * effort
         drawn = self._try_all(self.mutator.random_plan() for _ in range(int(plans / 4)))
         start = max(drawn, key=lambda candidate: candidate.value)
         self._anneal(start, 3 * plans / 4, keeps_tactics=True)
