@@ -1,30 +1,14 @@
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from arena.cli import supervised
 from arena.cli.options import Against, Delay, Json, Plot, Plugins, TimeLimit, option, whole
+from arena.cli.requests import AttackRequest
 from arena.errors import BadInput, Forfeit
 from arena.workers.failures import WorkerFailure
 from arena.workers.watch import DEFAULT_SECONDS
-
-
-class AttackRequest(NamedTuple):
-    learner: str
-    experts: int
-    rounds: int
-    delay: int
-    seconds: float | None
-    games: int | None
-    seed: int
-    theorem: str | None
-    against: str | None
-    objective: str | None
-    out: Path | None
-    plugins: tuple[Path, ...]
-    plot: Path | None
-    json: bool
 
 
 def command(

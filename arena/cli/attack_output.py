@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.cli import output
-from arena.cli.attack import AttackRequest
+from arena.cli.requests import AttackRequest
 from arena.game.bounds import Measurement
 from arena.game.commands import command_line
 from arena.game.history import History

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from arena.cli import output
-from arena.cli.attack import AttackRequest
 from arena.cli.attack_output import Aim, Findings, replay_command, show_json, show_text
+from arena.cli.requests import AttackRequest
 from arena.errors import BadInput, Forfeit
 from arena.game.bounds import FEWEST_SEEDS, Measurement
 from arena.game.commands import command_line

@@ -1,19 +1,18 @@
 import contextlib
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import attrs
 from cyclopts import Parameter
 
 from arena.cli import output, supervised
 from arena.cli.options import Delay, Json, Plugins, TimeLimit, option, repeated, whole
+from arena.cli.requests import CANNOT_COMPILE, CheckRequest, Subject, is_file
 from arena.errors import BadInput, Forfeit
 from arena.wording import count
 from arena.workers.failures import WorkerFailure
 from arena.workers.watch import DEFAULT_SECONDS
 from arena.workers.worker import Listener, Worker
 
-CANNOT_COMPILE = "It plays as plain Python. @arena.compiled would not work: "
 _STATUSES = ("failed", "passed", "skipped", "not checked")
 
 
@@ -48,32 +47,6 @@ def command(
         output.show_json([report.as_data() for report in reports])
     statuses = {report.status for report in reports}
     return 1 if "failed" in statuses else 2 if "not checked" in statuses else 0
-
-
-@attrs.frozen
-class CheckRequest:
-    targets: tuple[str, ...]
-    effort: float
-    only: tuple[str, ...]
-    skip: tuple[str, ...]
-    experts: int | None
-    loss: str | None
-    delay: int
-    like: str | None
-    plugins: tuple[Path, ...]
-
-
-class Subject(NamedTuple):
-    """A player to check, the files to load for it, and the names of its checks."""
-
-    kind: str
-    name: str
-    files: tuple[str, ...]
-    checks: tuple[str, ...]
-
-
-def is_file(target: str) -> bool:
-    return target.lower().endswith(".py")
 
 
 class _Workers:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import attrs
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from arena.cli.check import CANNOT_COMPILE, CheckRequest, Subject, is_file
+from arena.cli.requests import CANNOT_COMPILE, CheckRequest, Subject, is_file
 from arena.errors import BadInput
 from arena.native import cache
 from arena.native.marks import is_compiled
