@@ -16,10 +16,8 @@ from arena.game.engine.options import Options
 from arena.game.engine.rules import LearnerLink
 from arena.game.match import Match
 from arena.game.roles import ENGINE, LEARNER
-from arena.native.emitting.listing import TURNS
-from arena.native.linked import caller
 from arena.native.survey import Survey
-from arena.native.traced import BoundProgram
+from arena.native.traced import TracedLoop
 from arena.native.vectors import Vector
 from arena.testing.branching import States, branching_learner
 from arena.testing.tactics import fixed_plan
@@ -143,7 +141,10 @@ class _Sweep:
         self.steps = 0
         streams = dict.fromkeys(("opening", "parents", "moves", "keys", "scores", "cashed_in"))
         methods = ["begin", "step", *(["follow_opening"] if len(stepper.opening) else [])]
-        self._table = BoundProgram(Survey(stepper, methods, streams), {}).table
+        self._loops = {
+            method: TracedLoop(Survey(stepper, [method], streams), {}, keeps_gil=True)
+            for method in methods
+        }
 
     def plan(self, timer: Timer) -> np.ndarray:
         """The way to the most regret, or to the step that failed. The later rounds cash in."""
@@ -202,11 +203,11 @@ class _Sweep:
         return best[self._owners[cells] == best]
 
     def _call(self, method: str, rows: int) -> None:
-        table, turn = self._table, self._stepper.turn
-        table.words[TURNS], turn[0] = rows, LEARNER
+        turn = self._stepper.turn
+        turn[0] = LEARNER
         self.steps += rows
         try:
-            has_played = caller(table.code.entries[method], table.address, keeps_gil=True)()
+            has_played = self._loops[method].run(rows)
         except (Exception, SystemExit):
             has_played = False
         turn[0] = ENGINE
@@ -246,7 +247,7 @@ class CellSearch:
             if cells < _FEWEST_CELLS:
                 return None
             steps = cells * steps_a_cell
-            widest_lead = min(2 * math.sqrt(self._match.rounds), cells / 6)
+            widest_lead = min(2 * math.sqrt(self._match.rounds), cells / 3)
             stepper = _Stepper(
                 learner=learner.moves,
                 states=learner.states,

@@ -163,4 +163,5 @@ class _Lanes:
             c[...] = v
         for b, v in self._states:
             b.state = v
-        return self._lockstep.run(len(plans[0]), self._streams)
+        streams, self._streams = self._streams, {}  # they stay where they are pointed
+        return self._lockstep.run(len(plans[0]), streams)
