@@ -199,7 +199,8 @@ class Attack:
             return distinct[0]
         seeds = range(first, first + FEWEST_SEEDS)
         values = [
-            np.mean([value([[game]]) for game in self.replays(losses, seeds)]) for losses in distinct
+            np.mean([value([[game]]) for game in self.replays(losses, seeds)])
+            for losses in distinct
         ]
         return distinct[np.nan_to_num(values, nan=-math.inf).argmax()]
 

@@ -74,7 +74,9 @@ class Rematch:
         self._lanes: _Lanes | None = None
 
     def _against(self, cls: type, **parameters: object) -> Match:
-        return attrs.evolve(self._match, adversary=Player("adversary", "the attack", cls, parameters))
+        return attrs.evolve(
+            self._match, adversary=Player("adversary", "the attack", cls, parameters)
+        )
 
     def _start(self) -> None:
         self._game = self._against(PlanFollower, plan=read_only(self._plan)).start(self._options)
@@ -150,18 +152,15 @@ class _Lanes:
         surveyed = Survey(loop, ["play"], streams, through_links=True)
         code = program_for(surveyed).in_lanes(LANES, frozenset())
         generators = {at: f.value for at, f in enumerate(surveyed.fields) if f.kind == GENERATOR}
-        self._lockstep = Lockstep(code, [Member(surveyed, copy.deepcopy(generators)) for _ in range(LANES)])
+        members = [Member(surveyed, copy.deepcopy(generators)) for _ in range(LANES)]
+        self._lockstep = Lockstep(code, members)
+        self._rewind = self._lockstep.snapshot()
         self._streams = {name: row_addresses(each) for name, each in tables.items()}
-        self._saved = [(c, c.copy()) for c in self._lockstep._copies.values()]
-        self._states = [(g.bit_generator, g.bit_generator.state) for m in self._lockstep._members for g in m.generators.values()]
 
     def play(self, plans: Sequence[np.ndarray]) -> bool:
         """Whether all went well. If not, a game that is played alone says who failed and when."""
         for lane, plan in enumerate(plans):
             self._plans[lane] = plan
-        for c, v in self._saved:
-            c[...] = v
-        for b, v in self._states:
-            b.state = v
+        self._rewind()
         streams, self._streams = self._streams, {}  # they stay where they are pointed
         return self._lockstep.run(len(plans[0]), streams)

@@ -220,7 +220,9 @@ class LossSearch:
         if games < _SMALLEST_SWEEP:
             return
         losses = self.best.losses
-        if swept := self._cells.sweep(losses[:kept], best_expert(losses), style, games, self._timer):
+        if swept := self._cells.sweep(
+            losses[:kept], best_expert(losses), style, games, self._timer
+        ):
             self.games += swept.games
             self._anneal(self._play([swept.plan])[0], self._speed * games / 4)
 
@@ -237,7 +239,9 @@ class LossSearch:
         heat *= self.rng.choice((0.0, 0.03, 0.1, 0.3, 1.0))
         for step in range(0, steps, self._width):
             plan, losses, to_beat = current.plan, current.losses, current.value
-            changed = (self.mutator.changed(plan, losses, keeps_tactics) for _ in range(self._width))
+            changed = (
+                self.mutator.changed(plan, losses, keeps_tactics) for _ in range(self._width)
+            )
             for tried in self._try_all(changed):
                 allowed = heat * (1 - step / steps) ** 2 * self.rng.expovariate(1)
                 if tried.value + allowed >= to_beat:

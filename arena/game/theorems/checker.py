@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -17,7 +17,14 @@ from arena.game.theorems.grids import Grid
 from arena.game.theorems.mixtures import RATES, Experts, Mixtures
 from arena.game.theorems.rounds import LOSSES, REGRETS
 from arena.game.theorems.spans import Spans
-from arena.game.theorems.tallies import BlockTally, HistoryTally, NotKept, ProbeTally, Tally
+from arena.game.theorems.tallies import (
+    BlockTally,
+    HistoryTally,
+    NotKept,
+    ProbeTally,
+    StackedTally,
+    Tally,
+)
 from arena.players.protocols import AnyLearner
 from arena.players.theorems import BOUND, Theorem, find_theorem
 
@@ -57,11 +64,18 @@ class TheoremChecker:
         checks = [check for check in self._checks if not check.needs_history]
         wanted = [quantity for check in checks for quantity in check.quantities]
         ends = [end for check in checks for end in (check.spans.before, check.spans.last)]
-        return BlockTally(wanted, np.unique(np.concatenate([[0], *ends])), self.guarantee)
+        return BlockTally(wanted, spans_of.distinct(np.concatenate([[0], *ends])), self.guarantee)
 
     def grids(self, game: "History | Tally") -> dict[str, Grid]:
         tally = self._tally_of(game)
         grids = {check.name: check.grid(tally) for check in self._checks}
+        return {name: grid for name, grid in grids.items() if grid}
+
+    def stacked_grids(self, histories: Sequence["History"]) -> dict[str, Grid]:
+        """One call of each formula for several games of linear losses, whose rows follow each
+        other. A theorem that reads `case.history` is left out."""
+        tally, games = StackedTally(histories, self.guarantee), len(histories)
+        grids = {one.name: one.grid(tally, one.spans.repeated(games)) for one in self._checks}
         return {name: grid for name, grid in grids.items() if grid}
 
     def measure(self, game: "History | Tally") -> dict[str, Measured]:

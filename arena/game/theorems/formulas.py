@@ -1,5 +1,6 @@
 """The one place where arena calls a theorem, and checks what it gives."""
 
+import functools
 import math
 
 import numpy as np
@@ -24,6 +25,7 @@ class Formula:
     def __init__(self, theorem: Theorem, guarantee: Guarantee) -> None:
         self.theorem, self._guarantee = theorem, guarantee
         self._rounds = self._bounds = np.empty(0)  # `bound(t)` is the same in game after game
+        self._bound_at = functools.lru_cache(maxsize=4096)(guarantee.in_units)
 
     def bounds(
         self, case: Case, shape: tuple[int, ...], learner: AnyLearner | None = None
@@ -66,6 +68,6 @@ class Formula:
 
     def _in_t_alone(self, rounds: np.ndarray) -> np.ndarray:
         if not np.array_equal(rounds, self._rounds):
-            bounds = [self._guarantee.in_units(int(t)) if t else math.inf for t in rounds[:, 0]]
+            bounds = [self._bound_at(int(t)) if t else math.inf for t in rounds[:, 0].tolist()]
             self._rounds, self._bounds = rounds, np.array(bounds)[:, None]
         return self._bounds

@@ -23,17 +23,16 @@ class Earlier(NamedTuple):
 AT_THE_START = Earlier()
 
 
-def _a_round_later(values: np.ndarray, first: np.ndarray | float) -> np.ndarray:
-    later = np.empty_like(values)
-    later[:1], later[1:] = first, values[:-1]
-    return read_only(later)
-
-
 class Rounds:
-    """Consecutive rounds that were scored, with losses in [0, 1]. Each array has a row for each."""
+    """Consecutive rounds that were scored, with losses in [0, 1]. Each array has a row for each.
 
-    def __init__(self, block: Block, guarantee: Guarantee, earlier: Earlier = AT_THE_START):
-        self._block, self._guarantee, self._earlier = block, guarantee, earlier
+    The block may hold several whole `games` of one length, in which every round was scored.
+    """
+
+    def __init__(
+        self, block: Block, guarantee: Guarantee, earlier: Earlier = AT_THE_START, games: int = 1
+    ) -> None:
+        self._block, self._guarantee, self._earlier, self._games = block, guarantee, earlier, games
         unscored = np.isnan(block["paid"])
         self._scored = ~unscored if unscored.any() else slice(None)
         self.counts = np.concatenate([[0], np.cumsum(~unscored)])  # scored, by the rounds played
@@ -41,6 +40,16 @@ class Rounds:
     def _column(self, name: str) -> np.ndarray:
         """With few experts, NumPy is much faster if each one's rounds lie side by side."""
         return np.asfortranarray(self._block[name][self._scored])
+
+    def _by_game(self, values: np.ndarray) -> np.ndarray:
+        """The axes become expert, game and round. Of an array in Fortran's order, it is a view."""
+        return values.T.reshape(values.shape[1], self._games, -1)
+
+    def _a_round_later(self, values: np.ndarray, first: np.ndarray | float) -> np.ndarray:
+        later = np.empty_like(values, order="F")
+        later[1:] = values[:-1]
+        self._by_game(later)[:, :, :1] = np.reshape(first, (-1, 1, 1))
+        return read_only(later)
 
     @functools.cached_property
     def losses(self) -> np.ndarray:
@@ -65,18 +74,20 @@ class Rounds:
     @functools.cached_property
     def previous(self) -> np.ndarray:
         """The losses of the round before. Before the first round they are 0."""
-        return _a_round_later(self.losses, self._earlier.losses)
+        return self._a_round_later(self.losses, self._earlier.losses)
 
     @functools.cached_property
     def previous_regrets(self) -> np.ndarray:
-        return _a_round_later(self.regrets, self._earlier.regrets)
+        return self._a_round_later(self.regrets, self._earlier.regrets)
 
     @functools.cached_property
     def totals(self) -> np.ndarray:
         """Each expert's total loss before the round."""
         totals = self.previous.copy("F")
         totals[:1] += self._earlier.totals
-        return read_only(totals.cumsum(axis=0, out=totals))
+        by_game = self._by_game(totals)
+        by_game.cumsum(axis=2, out=by_game)
+        return read_only(totals)
 
     def for_the_next(self) -> Earlier:
         if not self.counts[-1]:
@@ -96,7 +107,8 @@ class Rounds:
         return np.where(paid == losses, 0, paid - losses) / self._guarantee.scale  # inf − inf too
 
     def running(self, quantity: "Quantity") -> np.ndarray:
-        """A column for each number of scored rounds from 0 on, and a row for each expert or one."""
+        """A row for each expert, or just one. For each game in turn, a column for each number of
+        scored rounds from 0 on."""
         values = np.asarray(quantity.term(self), float)
         rounds, experts = int(self.counts[-1]), self._block["losses"].shape[1]
         if values.shape not in ((rounds,), (rounds, 1), (rounds, experts)):
@@ -105,10 +117,10 @@ class Rounds:
                 f"each round and expert: the shape {(rounds,)} or {(rounds, experts)}, "
                 f"not {values.shape}"
             )
-        values = np.atleast_2d(values.T)
-        totals = np.full((len(values), rounds + 1), quantity.start)
-        quantity.gather.accumulate(values, axis=1, out=totals[:, 1:])
-        return totals
+        values = self._by_game(values if values.ndim == 2 else values[:, None])
+        totals = np.full((len(values), self._games, rounds // self._games + 1), quantity.start)
+        quantity.gather.accumulate(values, axis=2, out=totals[:, :, 1:])
+        return totals.reshape(len(values), -1)
 
 
 Term: TypeAlias = Callable[[Rounds], np.ndarray]

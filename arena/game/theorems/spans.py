@@ -19,6 +19,15 @@ class Spans(NamedTuple):
         return Spans(self.before[row : row + 1], self.last[row : row + 1], self.is_sample)
 
 
+def distinct(rounds: np.ndarray) -> np.ndarray:
+    """In order, as `np.unique` has them, but without its import of `numpy.ma`."""
+    ordered = np.sort(rounds)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+    def repeated(self, games: int) -> "Spans":
+        return Spans(np.tile(self.before, games), np.tile(self.last, games), self.is_sample)
+
+
 @functools.lru_cache(maxsize=4)
 def from_the_start(rounds: int, most: int) -> Spans:
     """A sample is half evenly spaced, and half spaced by ratio so as to cover the opening."""
@@ -27,7 +36,7 @@ def from_the_start(rounds: int, most: int) -> Spans:
     else:
         half = max(most // 2, 1)
         both = np.r_[np.geomspace(rounds, 1, half), np.linspace(rounds, 1, half)]
-        last = np.unique(both.round().astype(int))
+        last = distinct(both.round().astype(int))
     return Spans(np.zeros_like(last), last, rounds > most)
 
 

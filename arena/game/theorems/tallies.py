@@ -1,6 +1,6 @@
 """Sums over spans of a game: from its history, or carried along as it is played in blocks."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -75,6 +75,24 @@ class HistoryTally(Tally):
             paid=read_only(rescale(game.paid)),
             regrets=read_only(game.regrets / self._guarantee.scale),
         )
+
+
+class StackedTally(Tally):
+    """Has several games of linear losses, of one size. Its spans are those of each game in turn."""
+
+    def __init__(self, histories: Sequence["History"], guarantee: Guarantee) -> None:
+        names = "paid", "losses", "weights"
+        block = {name: np.concatenate([getattr(h, name) for h in histories]) for name in names}
+        self._rounds = Rounds(block, guarantee, games=len(histories))
+        self._starts = (histories[0].rounds + 1) * np.arange(len(histories))
+
+    def scored(self, spans: Spans) -> np.ndarray:
+        return spans.last - spans.before
+
+    def total(self, quantity: Quantity, spans: Spans) -> np.ndarray:
+        starts = self._starts.repeat(len(spans.last) // len(self._starts))
+        totals = self._rounds.running(quantity)
+        return _between(quantity, totals, starts + spans.before, starts + spans.last)
 
 
 def _made_up_round(experts: int, guarantee: Guarantee) -> Rounds:

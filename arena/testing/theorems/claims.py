@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
@@ -26,6 +26,7 @@ from arena.testing.timer import Timer
 FRESH_SEED = 1000  # no search has seen the seeds from here on
 MOST_SEEDS = 200
 _SEARCH_CELLS = 2**12
+_MOST_TO_STACK = 2**11  # losses in a game: in a larger one, a call's own cost hardly counts
 _OPENING = 100  # rounds
 
 
@@ -47,9 +48,18 @@ class Claim:
         """The same claim in games of another size."""
         return attrs.evolve(self, match=match)
 
-    def rough_grid(self, games: Sequence[History]) -> Grid | None:
-        """For a search: quick, and so on fewer spans than a verdict is."""
-        return _mean([self._grid(game, is_rough=True) for game in games])
+    def rough_grids(self, games: Sequence[History]) -> list[Grid | None]:
+        """For a search: quick, and so on fewer spans than a verdict is.
+
+        The rows of all the grids together are the spans of each game in turn.
+        """
+        grids = []
+        for game in games:
+            try:
+                grids.append(self._grid(game, is_rough=True))
+            except Forfeit as forfeit:
+                raise ForfeitOn(forfeit, game.losses.copy(), game.seed) from forfeit
+        return grids
 
     def measure(
         self,
@@ -66,7 +76,7 @@ class Claim:
         games = self._games(losses, first_seed, timer, seeds)
         try:
             if self.match.is_random:
-                grid = _mean(self._grid(game, is_rough=False) for game in games)
+                grid = mean_of(filter(None, (self._grid(game, is_rough=False) for game in games)))
                 measured = grid.measured(doubt) if grid else None
             else:
                 measured = self._measure(next(games))
@@ -113,10 +123,6 @@ class Claim:
         raise NotImplementedError
 
 
-def _mean(grids: Iterable[Grid | None]) -> Grid | None:
-    return mean_of(grid for grid in grids if grid)
-
-
 @attrs.define(eq=False)
 class TheoremClaim(Claim):
     """`bound`, or a method that is marked as a theorem."""
@@ -140,6 +146,13 @@ class TheoremClaim(Claim):
         if self.name != BOUND or not self._rough.theorems:
             return bool(self._rough.theorems)
         return self._rough.guarantee.last_claimed(self.match.rounds) is not None
+
+    def rough_grids(self, games: Sequence[History]) -> list[Grid | None]:
+        if len(games) > 1 and games[0].losses.size <= _MOST_TO_STACK:
+            with contextlib.suppress(Forfeit):  # taken one by one, they show which it fails on
+                if grid := self._rough.stacked_grids(games).get(self.name):
+                    return [grid]
+        return super().rough_grids(games)
 
     def _grid(self, history: History, is_rough: bool) -> Grid | None:
         return (self._rough if is_rough else self._exact).grids(history).get(self.name)

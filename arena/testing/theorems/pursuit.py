@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.errors import Forfeit
-from arena.game.bounds import Measured
-from arena.game.history import History
+from arena.game.bounds import Measured, tightness
 from arena.players.theorems import BOUND
-from arena.testing.rematch import ForfeitOn
 from arena.testing.search import Games, LossSearch
 from arena.testing.theorems.claims import FRESH_SEED, Claim, TheoremClaim
 from arena.testing.theorems.patterns import patterns
@@ -89,21 +86,28 @@ class _Watch:
         self.nearest: list[np.ndarray] = []
 
     def anywhere(self, tables: Sequence[Games]) -> list[float]:
-        return [self._scores(games)[0] for games in tables]
+        return self._tightness(tables)[0].tolist()
 
     def at_the_end(self, tables: Sequence[Games]) -> list[float]:
-        return [self._scores(games)[1] for games in tables]
+        return self._tightness(tables)[1].tolist()
 
-    def _scores(self, games: Sequence[History]) -> tuple[float, float]:
-        try:
-            grid = self._claim.rough_grid(games)
-        except Forfeit as forfeit:
-            raise ForfeitOn(forfeit, games[0].losses.copy(), games[0].seed) from forfeit
-        if not grid:
-            return -math.inf, -math.inf
-        by_span = grid.tightness(doubt=0).max(axis=1)
-        anywhere, rounds = float(by_span.max()), games[0].rounds
-        if anywhere > self._highest:
-            self._highest, self.nearest = anywhere, [games[0].losses.copy()]
-        is_long_and_last = (grid.spans.last == rounds) & (grid.spans.before <= 0.75 * rounds)
-        return anywhere, float(by_span[is_long_and_last].max())
+    def _tightness(self, tables: Sequence[Games]) -> np.ndarray:
+        """For each table, that of the mean over its games: on any span, and on a long last one."""
+        given = self._claim.rough_grids([game for games in tables for game in games])
+        if len(grids := list(filter(None, given))) < len(given):
+            return np.full((2, len(tables)), -math.inf)
+        shape = grids[0].regrets.shape[1], len(tables), len(tables[0]), -1  # the last is the span
+        regrets = np.hstack([grid.regrets.T for grid in grids]).reshape(shape)
+        bounds = np.hstack([grid.bounds.T for grid in grids]).reshape(shape)
+        if len(tables[0]) > 1:
+            regrets, bounds = (each.mean(axis=2, keepdims=True) for each in (regrets, bounds))
+        by_span = tightness(regrets, bounds).max(axis=0)[:, 0]
+        anywhere = by_span.max(axis=1)
+        if anywhere.max() > self._highest:
+            self._highest = anywhere.max()
+            self.nearest = [tables[anywhere.argmax()][0].losses.copy()]
+        before, last = (
+            ends[: by_span.shape[1]] for ends in (grids[0].spans.before, grids[0].spans.last)
+        )
+        is_long_and_last = (last == last[-1]) & (before <= 0.75 * last[-1])
+        return np.array([anywhere, by_span[:, is_long_and_last].max(axis=1)])
