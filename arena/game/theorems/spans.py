@@ -18,14 +18,14 @@ class Spans(NamedTuple):
     def only(self, row: int) -> "Spans":
         return Spans(self.before[row : row + 1], self.last[row : row + 1], self.is_sample)
 
+    def repeated(self, games: int) -> "Spans":
+        return Spans(np.tile(self.before, games), np.tile(self.last, games), self.is_sample)
+
 
 def distinct(rounds: np.ndarray) -> np.ndarray:
     """In order, as `np.unique` has them, but without its import of `numpy.ma`."""
     ordered = np.sort(rounds)
     return ordered[np.diff(ordered, prepend=-1) > 0]
-
-    def repeated(self, games: int) -> "Spans":
-        return Spans(np.tile(self.before, games), np.tile(self.last, games), self.is_sample)
 
 
 @functools.lru_cache(maxsize=4)
