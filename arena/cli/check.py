@@ -38,7 +38,8 @@ def command(
     with contextlib.closing(_Workers(time_limit)) as workers:
         reports = [one for target in targets for one in _reports(workers, request, target, json)]
         waiting = [(report, report.subject) for report in reports if report.subject]
-        chosen = _chosen_checks(request, [subject for _, subject in waiting])
+        known = [check for _, subject in waiting for check in subject.checks]
+        chosen = workers.call("choose_checks", request, known) if known else set()
         for report, subject in waiting:
             report.fill(workers, request, subject, chosen)
     if len(reports) > 1 and not json:
@@ -89,15 +90,6 @@ def _reports(
         unread.give_up(str(fault))
         return [unread]
     return [_Report(subject.kind, subject.name, is_quiet, subject) for subject in subjects]
-
-
-def _chosen_checks(request: CheckRequest, subjects: list[Subject]) -> set[str]:
-    from arena.testing.targets import chosen_checks
-
-    known = [check for subject in subjects for check in subject.checks]
-    if known and request.like and "like" not in known:
-        raise BadInput("--like compares learners, and none is named to be checked")
-    return chosen_checks(known, request.only, request.skip) if known else set()
 
 
 def _summary(reports: list["_Report"]) -> str:
@@ -199,7 +191,7 @@ class _Report:
             return f"  {'FAILED':11}  {self._title}: {', '.join(failed)}"
         return f"  {self.status:11}  {self._title}"
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> dict[str, object]:
         about: dict[str, object] = {
             "name": self.name.strip(),
             "kind": self.kind,

@@ -14,10 +14,9 @@ from arena.native.marks import is_compiled
 from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.players.specs import parse_spec
-from arena.testing.checks import combiners
-from arena.testing.checks.native import would_compile, would_compile_among
+from arena.testing.checks import combiners, native
 from arena.testing.conformance import checks_of, open_trial, outcomes
-from arena.testing.targets import kinds_of, players_in
+from arena.testing.targets import chosen_checks, kinds_of, players_in
 from arena.testing.trial import Trial, name_of
 from arena.wording import count
 from arena.workers.child import Parent
@@ -64,6 +63,12 @@ def list_players(parent: Parent, request: CheckRequest, target: str) -> list[Sub
     return subjects
 
 
+def choose_checks(parent: Parent, request: CheckRequest, known: list[str]) -> set[str]:
+    if request.like and "like" not in known:
+        raise BadInput("--like compares learners, and none is named to be checked")
+    return chosen_checks(known, request.only, request.skip)
+
+
 def check_player(
     parent: Parent, request: CheckRequest, subject: Subject, chosen: set[str]
 ) -> str | None:
@@ -76,40 +81,38 @@ def check_player(
     # Files of one name in several folders are told apart by their paths.
     label, file = trial.player.label, trial.player.file
     parent.send("title", (f"{label} ({file})" if file else label, file))
-    has_failed = False
     for outcome in outcomes(trial, chosen):
         parent.send("outcome", attrs.asdict(outcome))
-        has_failed |= outcome.status == "failed"
-    if has_failed or request.only:
+    if "compiled" not in chosen:
         return None
     parent.send("advising", None)
     return _advice(trial)
 
 
 def _advice(trial: Trial) -> str | None:
-    """Whether a class could be compiled, and in which way. A dealer has nothing to compile."""
+    """Which way a class goes, and what keeps it from a faster one. A dealer is never compiled."""
     player = trial.player
     if player.has("deal") or player.has("deal_forecasts"):
         return None
+    checks = combiners if player.is_combiner else native
     if is_compiled(player.cls):
-        return _way_of(trial)
-    outcome = trial.outcome(combiners.would_compile if player.is_combiner else would_compile)
+        has_passed = trial.outcome(checks.compiled).status == "passed"
+        return f"It compiles {_way_of(trial)}" if has_passed else None
+    outcome = trial.outcome(checks.would_compile)
     has_sleep_rule = player.has("predict_among") and outcome.status == "passed"
-    if has_sleep_rule and trial.outcome(would_compile_among).status == "failed":
-        outcome = trial.outcome(would_compile_among)
+    if has_sleep_rule and trial.outcome(native.would_compile_among).status == "failed":
+        outcome = trial.outcome(native.would_compile_among)
     if outcome.status == "skipped":
         return None
     if outcome.status == "passed":
         mark = f"@arena.compiled would work: put it above {player.cls.__name__} to play faster."
-        return f"{mark}\n{_way_of(trial) or ''}".rstrip()
+        return f"It plays as plain Python. {mark}\nIt would then compile {_way_of(trial)}"
     reason = outcome.detail.removeprefix(f"{player} cannot be compiled: ")
     reason = reason.partition("\nReplay it: arena.testing")[0]  # this is no check to ask for
     return CANNOT_COMPILE + reason
 
 
-def _way_of(trial: Trial) -> str | None:
-    """None if no check has played it compiled."""
-    obstacle = (trial.native.why_untraced or {}).get(trial.player.kind)
-    if obstacle:
-        return f"It compiles through numba. A trace would be faster, but {obstacle}"
-    return None if obstacle is None else "It compiles as a trace, which is the faster way."
+def _way_of(trial: Trial) -> str:
+    if obstacle := (trial.native.why_untraced or {}).get(trial.player.kind):
+        return f"through numba. A trace is faster, and this keeps it from one:\n  {obstacle}"
+    return "as a trace, which is the fastest way."

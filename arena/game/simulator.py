@@ -3,9 +3,10 @@
 import contextlib
 import copy
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from arena.game.engine.dealing import GivenLosses, loss_table
 from arena.game.engine.options import ENCLOSING, Options
@@ -17,6 +18,7 @@ from arena.game.settings.choice import for_learner
 from arena.game.settings.linear import LinearSetting
 from arena.native.layout import field_names
 from arena.players.contract import has_method
+from arena.players.protocols import AnyAdversary, AnyLearner
 
 
 @contextlib.contextmanager
@@ -45,7 +47,7 @@ class Simulator:
     The instance itself never changes, and regret counts from the start of each game.
     """
 
-    def __init__(self, learner: Any, experts: int, loss_range: Range | None = (0, 1)) -> None:
+    def __init__(self, learner: AnyLearner, experts: int, loss_range: Range | None = (0, 1)) -> None:
         self._learner, self._experts = copy.deepcopy(learner), experts
         is_bandit = not has_method(type(learner), "update")
         self._setting = for_learner(LinearSetting(loss_range), is_bandit)
@@ -53,14 +55,14 @@ class Simulator:
         self._dealt_game: Game | None = None
         self._rematch: _Rematch | None = None
 
-    def play(self, adversary: Any, rounds: int | None = None) -> History:
+    def play(self, adversary: AnyAdversary | ArrayLike, rounds: int | None = None) -> History:
         """Play an array of losses, or `rounds` rounds against an adversary's instance."""
         with on_the_enclosing_clock():
             if rounds is None:
                 losses = loss_table(adversary)
                 game, rounds = self._rewound(GivenLosses(losses)), len(losses)
             else:
-                game = self._game_against(adversary)
+                game = self._game_against(cast(AnyAdversary, adversary))
             record = game.play(rounds)
         return History(
             learner=type(game.learner).__name__,
@@ -69,11 +71,11 @@ class Simulator:
             **record,
         )
 
-    def _new_game(self, adversary: Any) -> Game:
+    def _new_game(self, adversary: AnyAdversary) -> Game:
         learner, options = copy.deepcopy(self._learner), Options(turn=ENCLOSING.get().turn)
         return Game(learner, adversary, self._experts, self._setting, options=options)
 
-    def _game_against(self, adversary: Any) -> Game:
+    def _game_against(self, adversary: AnyAdversary) -> Game:
         """A compiled game is used again for the same adversary, if that holds only arrays."""
         fields: list[Any] = [getattr(adversary, name, None) for name in field_names(adversary)]
         parts = [adversary, *fields]

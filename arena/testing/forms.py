@@ -6,7 +6,6 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
-from typing import Any
 
 import attrs
 import numpy as np
@@ -14,11 +13,10 @@ import numpy as np
 from arena.errors import Unfit
 from arena.game.engine.adapters import WrongShape, as_numbers, read_only_copy
 from arena.game.limits import Range
+from arena.players.protocols import Loss, Point
 from arena.testing.checks.compare import shown
 from arena.testing.trial import Failed, Trial
 from arena.wording import describe_error
-
-Point = Any  # a float or a vector: NumPy's types cannot say that both of a pair are alike
 
 RANGES = ((0.0, 1.0), (-1.0, 1.0), (0.25, 0.75), (1.0, 3.0), (0.0, 10.0), (-math.inf, math.inf))
 # The plainest come first, so that the first failure is an easy one to read.
@@ -42,7 +40,7 @@ class Form:
     """A loss's instance for one shape of forecast and outcome. A fault in a call is `Failed`."""
 
     name: str
-    loss: Any
+    loss: Loss
     forecasts: list[Point]
     outcomes: list[Point]
 

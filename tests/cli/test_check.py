@@ -54,8 +54,8 @@ def test_a_class_is_told_which_way_it_compiles_and_what_keeps_it_from_a_trace(ca
     write("learner", marked, (UNCOMPILABLE[0], looping))
     assert main(["check", "mine.py", "--skip", "bound", *QUICK]) == 0
     advice = capsys.readouterr().out.partition("It compiles through numba. ")[2].splitlines()
-    assert "a loop goes over the elements" in advice[0]
-    assert advice[1].endswith(looping)
+    assert "a loop goes over the elements" in advice[1]
+    assert advice[2].endswith(looping)
 
 
 def test_a_marked_class_that_cannot_compile_fails_that_check_alone(capsys):

@@ -95,7 +95,8 @@ def bound_is_fixed(trial: Trial) -> str:
             if refusal := guarantee.refusal(match.rounds, against):
                 raise Failed(refusal)
 
-    return trial.for_all(itertools.islice(games(trial), 6), probe)
+    advice = "For a bound in the losses, mark a method @arena.theorem, and take them from its case."
+    return trial.for_all(itertools.islice(games(trial), 6), probe, advice)
 
 
 def bound(trial: Trial) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import cast
 
 import attrs
 import numpy as np
@@ -17,7 +17,7 @@ from arena.game.match import Match
 from arena.game.settings.forecasts import ForecastSetting
 from arena.native.marks import is_compiled
 from arena.players.player import Player
-from arena.players.protocols import Round
+from arena.players.protocols import Combiner, OptionalForCombiner, Round
 from arena.testing.checks.compare import ROUNDING, play, shown
 from arena.testing.trial import PLAIN, Check, Failed, Skipped, Trial
 from arena.wording import count, describe_error
@@ -154,9 +154,9 @@ def _unmoved_by(trial: Trial, methods: dict[str, object], how: str, advice: str)
 
 def combine_is_pure(trial: Trial) -> str:
     """A round whose outcome never comes changes no later prediction."""
-    cls: Any = trial.player.cls
+    cls = cast(type[Combiner], trial.player.cls)
 
-    def combine(self: object, forecasts: np.ndarray) -> object:
+    def combine(self: Combiner, forecasts: np.ndarray) -> object:
         cls.combine(self, read_only_copy(np.roll(forecasts, 1, axis=0)))
         return cls.combine(self, forecasts)
 
@@ -167,9 +167,9 @@ def combine_is_pure(trial: Trial) -> str:
 def late_outcomes(trial: Trial) -> str:
     """It learns the same from a round when other rounds were issued while that one waited."""
     trial.after(combine_is_pure)
-    cls: Any = trial.player.cls
+    cls = cast(type[Combiner], trial.player.cls)
 
-    def learn(self: object, past: Round) -> None:
+    def learn(self: Combiner, past: Round) -> None:
         cls.combine(self, read_only_copy(past.forecasts[[-1] * len(past.forecasts)]))
         cls.learn(self, past)
 
@@ -192,7 +192,7 @@ def add_expert(trial: Trial) -> str:
         wider = np.concatenate([record["forecasts"], record["forecasts"][::-1, :1]], axis=1)
         dealer = GivenForecasts(wider, record["outcomes"])
         try:
-            learner.add_expert()  # type: ignore[union-attr]
+            cast(OptionalForCombiner, learner).add_expert()
             parts = {"loss": game.loss, "shapes": game.shapes, "options": PLAIN}
             Game(learner, dealer, match.experts + 1, match.setting, **parts).play(match.rounds)
         except Exception as error:

@@ -3,21 +3,21 @@
 import contextlib
 import copy
 import itertools
-from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import cast
 
 import attrs
 import numpy as np
 
 from arena.errors import Unfit
 from arena.game.copies import generators_in
-from arena.game.engine.adapters import as_numbers, read_only_copy
+from arena.game.engine.adapters import adapter_for, as_numbers, read_only_copy
 from arena.game.engine.feeder import is_scale_free
 from arena.game.engine.rules import TOLERANCE
 from arena.game.match import Match
 from arena.game.settings.linear import LinearSetting
-from arena.players.contract import takes_weights
-from arena.players.protocols import Learner, OptionalForLearner
+from arena.native.traced import snapshot
+from arena.players.protocols import AnyLearner, Learner, OptionalForLearner
 from arena.testing.checks.compare import ROUNDING, play, require_close, shown
 from arena.testing.checks.conduct import playable, reliable
 from arena.testing.games import dealing, games, prompt_games, tables
@@ -61,36 +61,26 @@ def _weights(returned: object, experts: int, what: str) -> np.ndarray:
     return weights
 
 
-def _update(learner: Any, losses: np.ndarray, played: np.ndarray) -> None:
-    cls: type = type(learner)
-    if takes_weights(cls):
-        learner.update(read_only_copy(losses), weights=read_only_copy(played))
-    else:
-        learner.update(read_only_copy(losses))
+def _update(learner: AnyLearner, losses: np.ndarray, played: np.ndarray) -> None:
+    adapter_for(learner, played, losses).update()
 
 
-def played_out(match: Match) -> Any:
+def _played_out(match: Match) -> AnyLearner:
     """The learner's instance after the game."""
     game = match.start(PLAIN)
     game.play(match.rounds)
     return game.learner
 
 
-def _restore(generators: list[np.random.BitGenerator], states: list[Mapping[str, Any]]) -> None:
-    for bits, state in zip(generators, states, strict=True):
-        bits.state = state
-
-
-def _predicting_twice(cls: Any) -> type:
-    def predict(self: object) -> object:
+def _predicting_twice(cls: type[Learner]) -> type:
+    def predict(self: Learner) -> object:
         # A random learner may draw in `predict`, so both calls get the same draws.
-        generators = [generator.bit_generator for generator in generators_in(self)]
-        before = [bits.state for bits in generators]
+        undo = snapshot([], list(generators_in(self)))
         cls.predict(self)
-        after = [bits.state for bits in generators]
-        _restore(generators, before)
+        redo = snapshot([], list(generators_in(self)))
+        undo()
         weights = cls.predict(self)
-        _restore(generators, after)
+        redo()
         return weights
 
     return type(cls.__name__, (cls,), {"predict": predict, "__slots__": ()})
@@ -114,7 +104,7 @@ def copyable(trial: Trial) -> str:
     playable(trial)
 
     def probe(match: Match) -> None:
-        learner = played_out(match)
+        learner = _played_out(match)
         with _doing("copy.deepcopy fails on it, so keep only plain data on self"):
             copy.deepcopy(learner)
 
@@ -221,7 +211,7 @@ def predict_among(trial: Trial) -> str:
     require_method(trial, "predict_among")
 
     def probe(match: Match) -> None:
-        record, learner = play(match), cast(OptionalForLearner, match.build_learner())
+        record, learner = play(match), match.build_learner()
         rng, everyone = np.random.default_rng(0), np.ones(match.experts, bool)
         for row, usual in enumerate(record["weights"]):
             some = rng.random(match.experts) <= 0.5
@@ -229,7 +219,7 @@ def predict_among(trial: Trial) -> str:
             for awake in (some, everyone):
                 what = f"in round {row + 1}, with experts {np.flatnonzero(awake).tolist()} awake"
                 with _doing(what):
-                    returned = learner.predict_among(read_only_copy(awake))
+                    returned = cast(OptionalForLearner, learner).predict_among(read_only_copy(awake))
                     weights = _weights(returned, match.experts, what)
             if not (match.is_random or np.allclose(weights, usual, 0, ROUNDING)):
                 raise Failed(
@@ -247,9 +237,9 @@ def add_expert(trial: Trial) -> str:
     require_method(trial, "add_expert")
 
     def probe(match: Match) -> None:
-        learner, what = played_out(match), "after add_expert"
+        learner, what = cast(Learner, _played_out(match)), "after add_expert"
         with _doing(what):
-            learner.add_expert()
+            cast(OptionalForLearner, learner).add_expert()
             for row in np.eye(2, match.experts + 1):
                 _update(learner, row, _weights(learner.predict(), match.experts + 1, what))
 
