@@ -47,7 +47,9 @@ class Simulator:
     The instance itself never changes, and regret counts from the start of each game.
     """
 
-    def __init__(self, learner: AnyLearner, experts: int, loss_range: Range | None = (0, 1)) -> None:
+    def __init__(
+        self, learner: AnyLearner, experts: int, loss_range: Range | None = (0, 1)
+    ) -> None:
         self._learner, self._experts = copy.deepcopy(learner), experts
         is_bandit = not has_method(type(learner), "update")
         self._setting = for_learner(LinearSetting(loss_range), is_bandit)

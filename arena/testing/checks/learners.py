@@ -219,7 +219,9 @@ def predict_among(trial: Trial) -> str:
             for awake in (some, everyone):
                 what = f"in round {row + 1}, with experts {np.flatnonzero(awake).tolist()} awake"
                 with _doing(what):
-                    returned = cast(OptionalForLearner, learner).predict_among(read_only_copy(awake))
+                    returned = cast(OptionalForLearner, learner).predict_among(
+                        read_only_copy(awake)
+                    )
                     weights = _weights(returned, match.experts, what)
             if not (match.is_random or np.allclose(weights, usual, 0, ROUNDING)):
                 raise Failed(
