@@ -111,9 +111,10 @@ class Results:
             elif games.reason:
                 self.refused_bounds.setdefault(cell[0], games.reason)
             if games.findings:
-                yield from (self._with(games.findings, game) for game in records_of(cell, games))
+                records = records_of(cell, games)
+                yield from (self._with_findings(game, games.findings) for game in records)
 
-    def _with(self, findings: str, game: GameRecord) -> GameRecord:
+    def _with_findings(self, game: GameRecord, findings: str) -> GameRecord:
         metrics, theorems = Findings.from_text(findings)
         game = game._replace(metrics=without_failures(metrics), theorems=without_failures(theorems))
         for name, value in metrics.items():

@@ -7,17 +7,15 @@
 The rest are those of its method in `_Writer`, after `generator`.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from llvmlite import binding as llvm
 from llvmlite import ir
 
 from arena.native.coins.pcg import DRAWS_AT_ONCE, jump
+from arena.native.emitting.lanes import Value, Values, count_up
 from arena.native.object_code import ObjectCode, target_machine
 
-Value = Any  # llvmlite has no annotations
 Wide = tuple[Value, Value]  # the high and low halves of numbers modulo 2¹²⁸
 _BYTE, _WORD, _WIDE = ir.IntType(8), ir.IntType(64), ir.IntType(128)
 _WORDS = ir.VectorType(_WORD, DRAWS_AT_ONCE)
@@ -44,9 +42,13 @@ class _Writer(ir.IRBuilder):
 
     def for_each_game(self, write: Callable[..., None]) -> None:
         generators, games, stride, first, *rest = self.function.args
-        with self._loop(games, 1, []) as (game, _):
+
+        def one_game(game: Value, _: Values) -> Values:
             own = self.add(first, self.mul(game, stride))
             write(self, self.add(generators, self.mul(game, _WORD(32))), own, *rest)
+            return []
+
+        count_up(self, games, [], one_game)
         self.ret_void()
 
     def advance(self, generator: Value, multiples: Value) -> None:
@@ -64,13 +66,17 @@ class _Writer(ir.IRBuilder):
         """Each draw gives 64 coins, in the order of `np.unpackbits`."""
         eight, all_64 = ir.VectorType(_BYTE, 8), ir.VectorType(_BYTE, 64)
         each_8_times = ir.VectorType(ir.IntType(32), 64)([at // 8 for at in range(64)])
-        with self._draws(generator, count, []) as (index, draws, _):
+
+        def use(index: Value, draws: Value, _: Values) -> Values:
             for lane in range(DRAWS_AT_ONCE):
                 own = self.bitcast(self.extract_element(draws, _WORD(lane)), eight)
                 repeated = self.shuffle_vector(own, own, each_8_times)
                 bits = self.and_(repeated, all_64([128 >> at % 8 for at in range(64)]))
                 at = self.add(coins, self.mul(self.add(index, _WORD(lane)), _WORD(64)))
                 self._store(self.zext(self.icmp_unsigned("!=", bits, all_64(None)), all_64), at)
+            return []
+
+        self._draw(generator, count, [], use)
 
     def toss_biased(
         self, generator: Value, coins: Value, count: Value, limits: Value, period: Value
@@ -79,32 +85,37 @@ class _Writer(ir.IRBuilder):
 
         The limits repeat after `period`, and go on for one vector more.
         """
-        with self._draws(generator, count, [_WORD(0)]) as (index, draws, carried):
+
+        def use(index: Value, draws: Value, carried: Values) -> Values:
             own = self._load(_WORDS, self.add(limits, self.mul(carried[0], _WORD(8))))
             are_heads = self.icmp_signed("<", self.lshr(draws, _WORDS(11)), own)
             as_bytes = self.zext(are_heads, ir.VectorType(_BYTE, DRAWS_AT_ONCE))
             self._store(as_bytes, self.add(coins, index))
             later = self.add(carried[0], _WORD(DRAWS_AT_ONCE))
             is_within = self.icmp_unsigned("<", later, period)
-            carried[0] = self.select(is_within, later, self.sub(later, period))
+            return [self.select(is_within, later, self.sub(later, period))]
 
-    @contextlib.contextmanager
-    def _draws(
-        self, generator: Value, count: Value, start: list[Value]
-    ) -> Iterator[tuple[Value, Value, list[Value]]]:
+        self._draw(generator, count, [_WORD(0)], use)
+
+    def _draw(
+        self, generator: Value, count: Value, start: Values, use: Callable[..., Values]
+    ) -> None:
         """A loop over its next draws, a vector at a time. The generator is left as it is."""
         words = [self._spread(self._word(generator, at)) for at in range(4)]
         state, increment, zero = (words[0], words[1]), (words[2], words[3]), _wide([0])
         powers, sums = zip(*(jump(lane + 1) for lane in range(DRAWS_AT_ONCE)), strict=True)
         first = self._times(state, _wide(powers), self._times(increment, _wide(sums), zero))
         step = self._times(increment, _wide(sums[-1:]), zero)
-        with self._loop(count, DRAWS_AT_ONCE, [*first, *start]) as (index, carried):
+        name, signature = f"llvm.fshr.v{DRAWS_AT_ONCE}i64", ir.FunctionType(_WORDS, [_WORDS] * 3)
+        rotate = self.module.globals.get(name) or ir.Function(self.module, signature, name)
+
+        def turn(index: Value, carried: Values) -> Values:
             high, low, *others = carried
-            name, folded = f"llvm.fshr.v{DRAWS_AT_ONCE}i64", self.xor(high, low)
-            signature = ir.FunctionType(_WORDS, [_WORDS] * 3)
-            rotate = self.module.globals.get(name) or ir.Function(self.module, signature, name)
-            yield index, self.call(rotate, [folded, folded, self.lshr(high, _WORDS(58))]), others
-            carried[:] = *self._times((high, low), _wide(powers[-1:]), step), *others
+            folded = self.xor(high, low)
+            draws = self.call(rotate, [folded, folded, self.lshr(high, _WORDS(58))])
+            return [*self._times((high, low), _wide(powers[-1:]), step), *use(index, draws, others)]
+
+        count_up(self, count, [*first, *start], turn, step=DRAWS_AT_ONCE)
 
     def _times(self, one: Wide, other: Wide, plus: Wide) -> Wide:
         """Vector units give only the low half of a product, so the high is made of quarters."""
@@ -122,23 +133,6 @@ class _Writer(ir.IRBuilder):
         high = add(add(high, plus[0]), add(mul(one[0], other[1]), mul(one[1], other[0])))
         low = add(mul(one[1], other[1]), plus[1])
         return add(high, self.zext(self.icmp_unsigned("<", low, plus[1]), _WORDS)), low
-
-    @contextlib.contextmanager
-    def _loop(
-        self, end: Value, step: int, start: list[Value]
-    ) -> Iterator[tuple[Value, list[Value]]]:
-        """It runs at least once. The body puts what it carries to the next turn into the list."""
-        before, body = self.block, self.append_basic_block()
-        self.branch(body)
-        self.position_at_end(body)
-        index, *carried = phis = [self.phi(value.type) for value in (_WORD(0), *start)]
-        yield index, carried
-        later, after = self.add(index, _WORD(step)), self.append_basic_block()
-        for phi, first, following in zip(phis, (_WORD(0), *start), (later, *carried), strict=True):
-            phi.add_incoming(first, before)
-            phi.add_incoming(following, self.block)
-        self.cbranch(self.icmp_unsigned("<", later, end), body, after)
-        self.position_at_end(after)
 
     def _spread(self, word: Value) -> Value:
         first = self.insert_element(_WORDS(None), word, _WORD(0))
