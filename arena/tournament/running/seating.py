@@ -14,7 +14,7 @@ from arena.tournament.running.steps import Seeds, Steps
 from arena.tournament.store.records import Cell
 from arena.workers.status import Slot
 
-_MOST_DEALT = 3 * 2**23  # bytes at one time: few enough for the allocator to use them again
+_MOST_DEALT = 2**24  # bytes at one time
 _MOST_KEPT = 2**25  # bytes of histories
 _MOST_GAMES = 2**11
 _ROUNDS_TO_REPAY_A_TEMPLATE = 2**14
