@@ -172,7 +172,8 @@ def __getattr__(name: str) -> Any:
 
 def _names_for_players() -> dict[str, object]:
     modules = [importlib.import_module(f"arena.{module}") for module in _FOR_PLAYERS]
-    return {name: vars(one)[name] for one in modules for name in __all__ if name in vars(one)}
+    names = set(__all__) - _LAZY.keys()
+    return {name: vars(one)[name] for one in modules for name in names & vars(one).keys()}
 
 
 def __dir__() -> list[str]:

@@ -37,7 +37,7 @@ def versions_with(packages: Iterable[str]) -> dict[str, str]:
 
 def _code_digest(*packages: str) -> str:
     """Empty if one is not installed."""
-    digests = []
+    digests: list[str] = []
     for package in packages:
         if (spec := importlib.util.find_spec(package)) is None:
             return ""
