@@ -78,7 +78,7 @@ def machine_code(layout: Layout, methods: tuple[str, ...], checked: bool) -> dic
 def traced_code(
     digest: str, methods: tuple[str, ...], compile_now: Callable[[], ObjectCode]
 ) -> dict[str, int]:
-    """The same for a trace, which compiles too quickly to be worth a lock or a message."""
+    """Each method's address in a trace, which compiles too quickly to need a lock or a note."""
     return _find(digest, methods, lambda path: _write(path, compile_now()))
 
 

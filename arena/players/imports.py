@@ -115,7 +115,10 @@ class PrivateImports:
 
     @contextlib.contextmanager
     def _in_force(self, top: str) -> Iterator[None]:
-        """Afterwards its modules stay where pickle can find them, unless the user has that name."""
+        """Have imports of the package `top` find this plugin's own copy.
+
+        Afterwards the copy stays where pickle can find it, unless the user has a module so named.
+        """
         if _holders.get(top, self) is not self:
             _holders[top]._set_aside(top)
         if not self._owns(top):

@@ -170,7 +170,7 @@ def _opened(watcher: ReadWatcher, caller: _Caller, path: object, _mode: object, 
 
 
 def _wrote(watcher: ReadWatcher, caller: _Caller, path: object) -> None:
-    """Only a file, or a new folder: whatever lies in an old one is not the player's own."""
+    """Note a file or a new folder as the player's own. An old folder may hold its inputs."""
     name = _as_text(path)
     if caller.is_player and not caller.is_import and name and not Path(name).is_dir():
         watcher.note_write(name)

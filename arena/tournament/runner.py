@@ -17,7 +17,6 @@ from arena.game.limits import whole_number
 from arena.players import reads
 from arena.tournament.cluster.pool import ClusterPool, connected
 from arena.tournament.keys import TournamentKeys
-from arena.tournament.progress import Progress
 from arena.tournament.results import Results
 from arena.tournament.reuse.fingerprints import fingerprints_of
 from arena.tournament.reuse.read_log import ReadLog
@@ -25,6 +24,7 @@ from arena.tournament.reuse.variants import Variants
 from arena.tournament.roster import Origins, Roster
 from arena.tournament.running import schedule
 from arena.tournament.running.games import Games
+from arena.tournament.running.games_progress import GamesProgress
 from arena.tournament.running.jobs import Signing, Survey
 from arena.tournament.running.measuring import Overruns
 from arena.tournament.running.packing import pack
@@ -78,9 +78,9 @@ def _explaining_stops(out: Path) -> Iterator[None]:
 
 
 def _least_seconds(tournament: TournamentKeys) -> float:
-    """A guess from its size alone, as if its players were the quickest and each had seeds."""
+    """Guess its time before the players are loaded, as if they were all random and batched."""
     sizes = itertools.product(tournament.experts, tournament.rounds)
-    a_game = sum(4e-6 + rounds * 1e-9 * experts for experts, rounds in sizes)
+    a_game = sum(itertools.starmap(schedule.batched_seconds, sizes))
     return a_game * len(tournament.learners) * len(tournament.adversaries) * tournament.seeds
 
 
@@ -113,7 +113,7 @@ class _Run:
                 yield own[at : at + share], origins
 
     def survey(self) -> list[Cell]:
-        """Each cell at its real size, once."""
+        """Build each cell's players, and return the cells with their real sizes and keys."""
         seed = self.tournament.game_seeds[0]
         numbered = [(cell._replace(key=str(at)), seed) for at, cell in enumerate(self.wanted)]
         jobs = [Survey(*job) for job in self._small_jobs(numbered)]
@@ -124,13 +124,15 @@ class _Run:
         # An adversary's own size can merge columns that were apart.
         columns: dict[tuple[str, int, int], dict[str, Cell]] = defaultdict(dict)
         for cell, _ in findings:
-            columns[cell[1:4]].setdefault(cell.learner, cell)
+            columns[cell.adversary, cell.experts, cell.rounds].setdefault(cell.learner, cell)
         cells = [cell for column in columns.values() for cell in column.values()]
         return [schedule.keyed(cell, self.tournament, self.fingerprints) for cell in cells]
 
     def complete(self, cells: list[Cell], index: Index) -> Results:
         variants = Variants(index, self.log)
-        playable = {c: self.roster.origins_of(*c[:2]) for c in cells if not c.unplayable}
+        playable = {
+            c: self.roster.origins_of(c.learner, c.adversary) for c in cells if not c.unplayable
+        }
         keys = variants.choose(playable, self._sign)
         cells = [cell._replace(key=keys.get(cell.key, cell.key)) for cell in cells]
         with_games = [cell for cell in cells if not cell.unplayable]
@@ -140,7 +142,7 @@ class _Run:
         played = sum(len(job.steps) for job in jobs)
         about = describe(self.tournament, self.roster, self.fingerprints, cells, self.limits)
         number = index.begin_run(about)
-        progress = _GamesProgress(unplayed, self.roster)
+        progress = GamesProgress(unplayed, self.roster)
         self.local.grow_to(min(len(jobs), math.ceil(progress.seconds / SECONDS_TO_REPAY)))
         self._play(jobs, progress, index, variants)
         self.local.stop()
@@ -193,7 +195,7 @@ class _Run:
         return {cell: seeds for cell, seeds in left.items() if len(seeds)}
 
     def _play(
-        self, jobs: list[Games], progress: "_GamesProgress", index: Index, variants: Variants
+        self, jobs: list[Games], progress: GamesProgress, index: Index, variants: Variants
     ) -> None:
         unstored: list[StoredGames] = []
 
@@ -220,23 +222,3 @@ class _Run:
         finally:
             progress.clear()
         store()
-
-
-class _GamesProgress(Progress):
-    """Weighs each game by its likely cost."""
-
-    def __init__(self, unplayed: Seeds, roster: Roster) -> None:
-        super().__init__()
-        batched = schedule.worth_batching(unplayed, roster)
-        self._cost = {c.key: schedule.seconds(c, roster, c.key in batched) for c in unplayed}
-        self.seconds = sum(self._cost[cell.key] * len(seeds) for cell, seeds in unplayed.items())
-        self._a_round = min((self._cost[cell.key] / cell.rounds for cell in unplayed), default=0)
-        self._all_games = count(sum(map(len, unplayed.values())), "game")
-        self._games, self._done = 0, 0.0
-
-    def advance(self, outcomes: list[StoredGames], pool: schedule.Pool) -> None:
-        self._games += sum(outcome.games for outcome in outcomes)
-        self._done += sum(self._cost[outcome.cell] * outcome.games for outcome in outcomes)
-        compiling = f", compiling {', '.join(names)}" if (names := pool.compiling) else ""
-        share = min(1.0, (self._done + self._a_round * pool.rounds_in_play) / self.seconds)
-        self.show(share, f"{self._games:,} of {self._all_games}{compiling}")

@@ -43,7 +43,7 @@ class Watch:
             self._weigh(seen)
 
     def _time_the_move(self, seen: list[int], passed: float) -> None:
-        """In a player's turn or a metric, only its end is progress. Otherwise the pulse is too."""
+        """During a move or a metric only its end counts as progress, and otherwise the pulse."""
         allowed = self._limits.seconds + seen[Slot.LOADING_SECONDS]
         if seen[Slot.ROLE] == ENGINE and not seen[Slot.METRIC]:
             allowed += _GRACE

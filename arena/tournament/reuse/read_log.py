@@ -36,11 +36,11 @@ class ReadLog:
                         self._inconsistent[origins].add(name)
 
     def add_data_files(self, files: Iterable[str]) -> None:
-        """Parameters name these, so a game's key has their contents."""
+        """Note the files that parameters name, whose contents are part of each game's key."""
         self.add(frozenset(), {f"{FILE}:{file}": reads.file_digest(file) for file in files})
 
     def of(self, origins: Origins) -> Reads:
-        """A file that a player rewrites never holds what it read. One it only names is output."""
+        """A file that players read and write counts as unknown. One only written is left out."""
         with self._lock:
             found = dict(self._reads[origins])
             for name in self._written[origins]:
@@ -53,7 +53,7 @@ class ReadLog:
         return {read: value for one in list(self._reads) for read, value in self.of(one).items()}
 
     def require_unchanged(self) -> None:
-        """Or games on new contents would be stored as games on the old."""
+        """Stop the run if a file has changed, lest its games be stored under the old contents."""
         for origins in list(self._reads):
             if self._changed_files(origins):
                 time.sleep(_REPORT_DELAY)

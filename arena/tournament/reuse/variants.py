@@ -29,7 +29,7 @@ class Variants:
         self.uncheckable: set[str] = set()  # the reads that no later run can vouch for
 
     def choose(self, cells: Mapping[Cell, Origins], sign: Sign) -> dict[str, str]:
-        """Return the key for each base key, which is what `cells` have. Built-ins keep theirs."""
+        """Map each cell's base key to its variant's key. Cells of built-ins have no variants."""
         stored = {cell: self._index.variants(cell.key) for cell in cells if cells[cell]}
         is_current = functools.cache(self._is_current)  # many cells have the same reads
         current = {c: [v for v in own if is_current(v.reads)] for c, own in stored.items()}

@@ -104,7 +104,7 @@ class LocalPool:
             self._news.put(error)
 
     def _take(self, supervisor: Supervisor) -> Job[Any]:
-        """Only a job whose worker is ready, or a small run would wait for a cold one."""
+        """Take a job only once its worker is ready, so that no job waits for a worker's start."""
         while True:
             with self._change:
                 self._change.wait_for(lambda: self._waiting or supervisor.stopping)

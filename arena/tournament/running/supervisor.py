@@ -53,7 +53,7 @@ class Supervisor:
         self._workers: dict[Origins, Worker] = {}  # the one that was used last comes last
         self._fresh: set[Origins] = set()  # whose worker has run no job yet
         self._spare: Worker | None = self._start()
-        self.preparing: Origins | None = None  # the pool's note of whose worker it started last
+        self.preparing: Origins | None = None  # the origins for which the pool last had it prepare
 
     def _start(self) -> Worker:
         return Worker(self.limits, self._launch, in_worker.__name__)
@@ -109,31 +109,31 @@ class Supervisor:
             self.make_ready(job.origins, packed)
             is_fresh = job.origins in self._fresh
             unfinished, failure = self._attempt(attrs.evolve(job, steps=steps), emit)
-            left = [s for s in pending if s != suspect] if suspect else unfinished
+            if not suspect:
+                pending = unfinished
             if failure is None:
-                pending, suspect = left, None
+                pending, suspect = [step for step in pending if step != suspect], None
                 continue
             if failure.is_in_batch and isinstance(job, Games):  # alone, the game will say more
-                job.batched, pending = frozenset(), pending if suspect else left
+                job.batched = frozenset()
                 continue
-            step = steps[min(failure.step, len(steps) - 1)]
+            cell, _ = step = steps[min(failure.step, len(steps) - 1)]
             if failure.metric and isinstance(job, Games):  # the game is played again without it
                 name = list(packed.metrics)[failure.metric - 1]
-                job.overruns.reasons[name, step[0].key] = failure.details
-                pending = pending if suspect else left
+                job.overruns.reasons[name, cell.key] = failure.details
                 continue
             kills[step] += failure.cause is Cause.KILLED
             follows_batch = isinstance(job, Games) and bool(job.batched) and len(steps) > 1
             was_alone = is_fresh and failure.step == 0 and not follows_batch
+            was_killed_once = kills[step] == 1  # perhaps from outside
             # Anything but a hang in a move may be the doing of an earlier game in that process.
             is_its_own = failure.cause is Cause.HANG and _is_in_a_turn(failure)
-            if is_its_own or (was_alone and kills[step] != 1):
+            if is_its_own or (was_alone and not was_killed_once):
                 outcome = self._forfeit(step, failure, packed)
-                emit([job.failure(step[0], outcome)])
-                pending = [s for s in left if s != step and not _overran(outcome, step, s)]
+                emit([job.failure(cell, outcome)])
+                pending = [s for s in pending if s != step and not _overran(outcome, step, s)]
                 suspect = None
             else:
-                pending = pending if suspect else left
                 suspect = step if step in pending else None
 
     def _attempt(
@@ -179,4 +179,6 @@ def _is_in_a_turn(failure: WorkerFailure) -> bool:
 
 
 def _overran(outcome: StoredGames, culprit: Step, other: Step) -> bool:
-    return bool(outcome.limits) and other[0] == culprit[0] and other[1] > culprit[1]
+    """Whether `other` is a later seed of a cell in which a player passed a limit."""
+    (cell, seed), (other_cell, other_seed) = culprit, other
+    return bool(outcome.limits) and other_cell == cell and other_seed > seed
