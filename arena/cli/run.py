@@ -98,7 +98,7 @@ def command(
         tournament = tournament.joined_by(e for e in entries if e.file and not chosen.get(e.kind))
     results = tournament.run(out, workers, cluster)
     show_results(results, format, cells)
-    folder = quote(str(out or default_folder(tournament)))
+    folder = quote((out or default_folder(tournament)).as_posix())
     earlier = ""
     if results.number > 1:
         earlier = f" Earlier runs there are kept: this is run {results.number}."

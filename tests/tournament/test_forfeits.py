@@ -13,6 +13,7 @@ import pytest
 import arena
 from arena.players.player import stream
 
+BAD_READ = "0xc0000005" if sys.platform == "win32" else "SIGSEGV"
 MISDEEDS = {
     "raises": ("1 / 0", "ZeroDivisionError"),
     "cheats": ("move[0] = 1.75", "broke the rules"),
@@ -20,9 +21,9 @@ MISDEEDS = {
     "hangs": ("time.sleep(600)", "one move took over 1.5 s"),
     "exits": ("sys.exit(3)", "SystemExit"),
     "vanishes": ("os._exit(3)", "ended the process, with status 3"),
-    "crashes": ("faulthandler._sigsegv()", "0xc0000005" if sys.platform == "win32" else "SIGSEGV"),
+    "crashes": ("ctypes.c_int.from_address(8).value", BAD_READ),
 }
-HEAD = "import faulthandler, os, sys, time\nimport numpy as np\nimport arena\n"
+HEAD = "import ctypes, os, sys, time\nimport numpy as np\nimport arena\n"
 PLAYER = """
 class {name}:
     def __init__(self): self.played, self.given = 0, None
