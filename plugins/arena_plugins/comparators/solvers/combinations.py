@@ -47,7 +47,7 @@ def _minimise(objective: Objective, enough: float = 0.0) -> Best:
 
 
 def _steepest(objective: Objective) -> float:
-    gradient = objective.by_expert(objective.slopes(objective.mix(objective.weights)))
+    gradient = objective.gradient(objective.weights)
     return gradient.min() - gradient @ objective.weights
 
 

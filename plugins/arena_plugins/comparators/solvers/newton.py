@@ -16,8 +16,8 @@ def descend(objective: Objective) -> None:
     total = objective.offer(weights)
     for _ in range(40):
         points = objective.mix(weights)
-        gradient = objective.by_expert(objective.slopes(points))
-        gradient -= gradient @ weights
+        gradient = objective.gradient(weights)
+        gradient = gradient - gradient @ weights
         objective.prove(total + gradient.min())  # a convex function lies above its tangent
         if objective.is_solved:
             return

@@ -8,6 +8,7 @@ import numpy as np
 from arena import Scorer, Vector
 
 PRECISION = 1e-10  # of the total loss, relative
+_CELLS_IN_A_BLOCK = 2**16  # few enough to stay in the processor's cache from pass to pass
 
 
 class Objective:
@@ -24,13 +25,20 @@ class Objective:
         self.rounds, self.experts = forecasts.shape[:2]
         by_expert = forecasts.reshape(self.rounds, self.experts, -1).transpose(0, 2, 1)
         self.base = by_expert[..., leader].copy()
-        self.offsets = np.subtract(by_expert, self.base[..., None], order="C")  # (T, d, N)
+        self.offsets = np.empty(by_expert.shape)  # (T, d, N)
         self.matrix = self.offsets.reshape(-1, self.experts)
-        low, high = forecasts.min(), forecasts.max()
+        low, high = math.inf, -math.inf
+        for rows in self._blocks():
+            np.subtract(by_expert[rows], self.base[rows, :, None], out=self.offsets[rows])
+            low, high = min(low, forecasts[rows].min()), max(high, forecasts[rows].max())
         self.middle, self.width = (low + high) / 2, (high - low) or 1.0
+        # Each product with the matrix reads all of it, so the latest of each kind is kept.
+        at_leader = np.eye(1, self.experts, leader)[0]
+        self._shifted = at_leader, np.zeros_like(self.base)
+        self._gradient = np.empty(0), np.empty(0)
         self.weights = np.full(self.experts, 1 / self.experts)
         self.least, self.floor, self.noise = math.inf, -math.inf, 0.0
-        self.offer(np.eye(1, self.experts, leader)[0])
+        self.offer(at_leader)
 
     @property
     def gap(self) -> float:
@@ -45,7 +53,9 @@ class Objective:
         return self.gap <= self.tolerance
 
     def shift(self, weights: Vector) -> np.ndarray:
-        return (self.matrix @ weights).reshape(self.rounds, -1)
+        if not np.array_equal(weights, self._shifted[0]):
+            self._shifted = weights.copy(), (self.matrix @ weights).reshape(self.rounds, -1)
+        return self._shifted[1]
 
     def mix(self, weights: Vector) -> np.ndarray:
         return self.base + self.shift(weights)
@@ -53,6 +63,11 @@ class Objective:
     def by_expert(self, slopes: np.ndarray) -> Vector:
         """Turn slopes in the predictions into a gradient in the weights."""
         return slopes.ravel() @ self.matrix
+
+    def gradient(self, weights: Vector) -> Vector:
+        if not np.array_equal(weights, self._gradient[0]):
+            self._gradient = weights.copy(), self.by_expert(self.slopes(self.mix(weights)))
+        return self._gradient[1]
 
     def offer(self, weights: Vector) -> float:
         """The total loss of these weights, which are kept if none did better."""
@@ -89,17 +104,21 @@ class Objective:
     def hessian(self, weights: Vector, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
         """In the weights, from each round's d × d curvature. Centring saves digits."""
         total, centres = np.zeros((self.experts, self.experts)), self.shift(weights)
-        size = centres.shape[1]
-        step = max(2**19 // (size * max(size, self.experts)), self.experts // size, 1)
-        for start in range(0, self.rounds, step):
-            rows = slice(start, start + step)
+        # A matrix times its own transpose takes half the time.
+        roots = None if centres.shape[1] > 1 else np.sqrt(np.maximum(curvature(slice(None)), 0.0))
+        for rows in self._blocks():
             offsets = self.offsets[rows] - centres[rows, :, None]
-            if size == 1:  # a matrix times its own transpose takes half the time
-                bent = offsets = offsets * np.sqrt(np.maximum(curvature(rows), 0.0))
-            else:
+            if roots is None:
                 bent = curvature(rows) @ offsets
+            else:
+                bent = np.multiply(offsets, roots[rows], out=offsets)
             total += offsets.reshape(-1, self.experts).T @ bent.reshape(-1, self.experts)
         return total
+
+    def _blocks(self) -> list[slice]:
+        size = self.base.shape[1]
+        step = max(_CELLS_IN_A_BLOCK // (size * max(size, self.experts)), self.experts // size, 1)
+        return [slice(start, start + step) for start in range(0, self.rounds, step)]
 
     def _as_forecasts(self, points: np.ndarray) -> np.ndarray:
         return points.reshape(len(points), *self.shape)
