@@ -22,7 +22,7 @@ from arena.report.charts import check_plot_path, plot_forecast, save
 from arena.report.charts.files import check_writable
 
 if TYPE_CHECKING:
-    from arena.forecasting.excerpt import Excerpt
+    from arena.forecasting.result import Result
 
 _daily = functools.partial(option, group="A daily job")
 _timing = functools.partial(option, group="When an outcome is known")
@@ -72,14 +72,16 @@ def command(
     new_rows: Annotated[
         bool, _daily("", "Take every row as new, where the keys cannot tell.")
     ] = False,
+    allow_repeats: Annotated[
+        bool, _daily("", "With --new-rows: also if the same rows came before.")
+    ] = False,
 ) -> None:
     """Combine the forecasts in a CSV, Excel or Parquet file."""
-    from arena.forecasting.job import Request, run_once
+    from arena.forecasting.job import carry_out
+    from arena.forecasting.request import Request
     from arena.players.registry import Registry
     from arena.report import forecasts, text
 
-    if state is None and (allow_revisions or new_rows):
-        raise BadInput("--allow-revisions and --new-rows are for a job that has a --state")
     options = reading.options()
     inputs = [file, *plugins, *([Path(options["outcomes"])] if "outcomes" in options else [])]
     _check_paths(inputs, {"--out": out, "--state": state, "--plot": plot})
@@ -87,46 +89,53 @@ def command(
         check_plot_path(plot)
     if plot_only and not (plot and all("=" in pair for pair in plot_only)):
         raise BadInput("--plot-only goes with --plot FILE, and takes a pair such as horizon=1")
-    notes_on_chart = []
-
-    def draw(excerpt: "Excerpt", summary: dict[str, Any]) -> None:
-        assert plot
-        save(plot_forecast(excerpt, summary), plot)
-        if excerpt.which and not plot_only:
-            notes_on_chart.append(
-                f"The chart shows {excerpt.which}, and the regret over all the rows. "
-                "--plot-only KEY=VALUE chooses other rows."
-            )
-
-    given = {"loss": loss, "gradient": gradient, "seed": seed}
-    choices: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if outcome_range is not None:
-        choices["outcome_range"] = parse_range(outcome_range, None)
+    bounds = None if outcome_range is None else parse_range(outcome_range, None)
     request = Request(
-        file=file,
+        table=file,
         reading=options,
         registry=Registry(plugins),
         learners=learners,
-        choices=choices,
+        choices={"loss": loss, "gradient": gradient, "seed": seed, "outcome_range": bounds},
         delay=delay,
         batch=batch,
         interval=interval,
         out=out,
-        draw=draw if plot else None,
-        drawn_rows=dict(pair.split("=", 1) for pair in plot_only),
+        needs_weights=bool(out or plot),
+        state=state,
+        allow_revisions=allow_revisions,
+        new_rows=new_rows,
+        allow_repeats=allow_repeats,
     )
-    if state is None:
-        summary, notes = run_once(request)
-    else:
-        from arena.forecasting.daily.job import run_day
+    summary: dict[str, Any] = {}
+    notes_on_chart: list[str] = []
 
-        summary, notes = run_day(request, state, allow_revisions=allow_revisions, all_new=new_rows)
-    for note in [*notes, *notes_on_chart]:
+    def report(result: "Result") -> None:
+        summary.update(result.as_json(result.best_mixture()))
+        if plot:
+            notes_on_chart.extend(_draw(result, summary, plot, plot_only))
+
+    for note in [*carry_out(request, report).notes, *notes_on_chart]:
         output.note(text.printable(note))
     if json:
         output.show_json(summary)
     else:
         output.show(forecasts.describe(summary))
+
+
+def _draw(
+    result: "Result", summary: dict[str, Any], path: Path, only: tuple[str, ...]
+) -> list[str]:
+    """Return the notes."""
+    excerpt = result.excerpt(dict(pair.split("=", 1) for pair in only))
+    if excerpt is None:
+        return ["The job holds no rows yet, so no chart was drawn."]
+    save(plot_forecast(excerpt, summary), path)
+    if only or not excerpt.which:
+        return []
+    return [
+        f"The chart shows {excerpt.which}, and the regret over all the rows. "
+        "--plot-only KEY=VALUE chooses other rows."
+    ]
 
 
 def _check_paths(read: list[Path], written: dict[str, Path | None]) -> None:

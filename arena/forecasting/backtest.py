@@ -49,50 +49,60 @@ class Issued:
             interval=self.interval and Interval(*(end[rows] for end in self.interval)),
         )
 
+    def is_scored(self) -> np.ndarray:
+        return ~(is_blank(self.sheet.outcomes) | is_blank(self.predictions[0]))
+
     def is_waiting(self) -> np.ndarray:
         return is_blank(self.sheet.outcomes) & ~is_blank(self.predictions[0])
 
 
 @attrs.frozen(eq=False)
-class Backtest:
-    """`issued` has the rows of `table`, in its order."""
+class Rounds:
+    """A table that is ready to be played. Its keys and its sheet have its rows, in its order."""
 
     plan: Plan
     table: Table
+    sheet: ForecastTable
+    keys: Keys
     schedule: Schedule
-    issued: Issued
 
     @classmethod
-    def of(cls, plan: Plan, table: Table) -> "Backtest":
+    def of(cls, plan: Plan, table: Table) -> "Rounds":
         sheet = plan.sheet(table)
         if not len(table):
             raise BadInput(f"{table.path} has no rows")
         keys = checked_keys(plan, table)
-        schedule = Schedule.of(keys, plan.timing)
-        predictions, weights = _play(plan, keys, sheet, schedule, table.place)
-        issued = Issued(keys=keys, sheet=sheet, predictions=predictions, weights=weights)
+        return cls(plan, table, sheet, keys, Schedule.of(keys, plan.timing))
+
+    @property
+    def has_one_learner(self) -> bool:
+        """Whether it is one series, with one quantile level at most."""
+        return len(self.schedule.bounds) == 2
+
+
+@attrs.frozen(eq=False)
+class Backtest:
+    rounds: Rounds
+    issued: Issued
+    last_weights: np.ndarray  # of the first learner's latest forecast in each series and level
+
+    @classmethod
+    def of(cls, rounds: Rounds, keeps_weights: bool) -> "Backtest":
+        plan, keys, sheet = rounds.plan, rounds.keys, rounds.sheet
+        issued, last_weights = _play(rounds, keeps_weights)
         if keys.levels is not None:
             issued = with_rising_quantiles(plan, issued)
         elif plan.percent:
-            errors = sheet.outcomes - predictions[0]
-            widths = half_widths(keys, schedule.sees_before, errors, plan.percent)
+            errors = sheet.outcomes - issued.predictions[0]
+            widths = half_widths(keys, rounds.schedule.sees_before, errors, plan.percent)
             issued = with_interval(plan, issued, widths)
-        return cls(plan, table, schedule, issued)
-
-    def last_weights(self) -> np.ndarray:
-        """Of each learner's latest forecast, averaged over the series and levels."""
-        order = self.schedule.order
-        is_spoken = ~np.isnan(self.issued.weights[order, 0])
-        spoken = np.where(is_spoken, np.arange(len(order)), -1)
-        latest = np.maximum.reduceat(spoken, self.schedule.bounds[:-1])
-        weights = self.issued.weights[order[latest[latest >= 0]]]
-        return weights.sum(axis=0) / max(len(weights), 1)
+        return cls(rounds, issued, last_weights)
 
     def notes(self) -> list[str]:
-        table, keys = self.table, self.issued.keys
+        table, keys = self.rounds.table, self.rounds.keys
         notes = list(table.notes)
         if keys.issued is None and keys.levels is None:
-            order = as_index(self.schedule.order)
+            order = as_index(self.rounds.schedule.order)
             times = int(starts_of_runs(keys.series[order], keys.time[order]).sum())
             if times < len(table):
                 within = " within their series" if table.by else ""
@@ -172,34 +182,31 @@ def with_interval(plan: Plan, issued: Issued, widths: np.ndarray) -> Issued:
     return attrs.evolve(issued, interval=Interval(*ends))
 
 
-def _play(
-    plan: Plan, keys: Keys, sheet: ForecastTable, schedule: Schedule, place: Place
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each learner's predictions, and the first one's weights."""
-    methods, levels = plan.methods_by_level(keys)
+def _play(rounds: Rounds, keeps_weights: bool) -> tuple[Issued, np.ndarray]:
+    """Also the last weights. Unless the others are kept, they have no columns."""
+    keys, sheet, schedule = rounds.keys, rounds.sheet, rounds.schedule
+    methods, levels = rounds.plan.methods_by_level(keys)
     learners = list(zip(*methods, strict=True))
     predictions = [np.empty_like(sheet.forecasts[:, 0]) for _ in learners]
-    weights = np.empty(sheet.forecasts.shape[:2])
+    weights, last_weights = np.empty((len(keys), len(sheet.names) if keeps_weights else 0)), []
     columns = sheet.forecasts, sheet.outcomes, schedule.sees_before, keys.time
     for order, bounds in in_parts(schedule.order, schedule.bounds, rows_at_once(keys, sheet)):
         rows = as_index(order)
         forecasts, outcomes, issued, known = (column[rows] for column in columns)
         part = SeriesRows(forecasts, outcomes, issued, known, bounds)
         for index, of_learner in enumerate(learners):
-            record = play_series(
-                of_learner,
-                sheet.names,
-                part,
-                place_among(order, place),
-                method_of=levels[order[bounds[:-1]]],
-                keep=() if index else ["weights"],
-            ).record
-            predictions[index][rows] = record["predictions"]
-            if len(order) == len(keys) and isinstance(rows, slice):
-                weights = record.get("weights", weights)  # one large copy less
-            elif not index:
-                weights[rows] = record["weights"]
-    return predictions, weights
+            own = {"predictions": predictions[index]}
+            own |= {"weights": weights} if keeps_weights and not index else {}
+            into = {name: column[rows] for name, column in own.items()}
+            place, method_of = place_among(order, rounds.table.place), levels[order[bounds[:-1]]]
+            played = play_series(of_learner, sheet.names, part, place, into, method_of=method_of)
+            if not isinstance(rows, slice):  # so those were copies
+                for name, column in own.items():
+                    column[rows] = into[name]
+            if not index:
+                last_weights.append(played.last_weights)
+    played_rows = Issued(keys=keys, sheet=sheet, predictions=predictions, weights=weights)
+    return played_rows, np.concatenate(last_weights)
 
 
 def rows_at_once(keys: Keys, sheet: ForecastTable) -> int:

@@ -1,16 +1,20 @@
 """`arena.forecast`: combine a whole table of forecasts at once."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
+from arena import displays
 from arena.errors import BadInput
 from arena.forecasting.arrays import Matched, matched
 from arena.forecasting.method import DEFAULT_LEARNER, DEFAULT_LOSS, Method
-from arena.forecasting.mixer import Mixer, is_blank, plain_mean
+from arena.forecasting.mixer import Mixer, is_blank
 from arena.game.bounds import Guarantee
+from arena.game.comparators.scorer import Scorer
 from arena.game.engine.dealing import shared_times
 from arena.game.game import Record
 from arena.game.history import History
@@ -20,6 +24,9 @@ from arena.tables.assets import check_ratios, takes_ratios
 from arena.tables.sheet import ForecastTable
 from arena.wording import count
 
+if TYPE_CHECKING:
+    from altair import VConcatChart
+
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class Run(History):
@@ -27,6 +34,7 @@ class Run(History):
 
     losses: np.ndarray = attrs.field(init=False)
     classes: tuple[str, ...] = ()  # what the probabilities are of, if the columns named that
+    dates: np.ndarray | None = None  # of each round, if the forecasts came with dates
 
     @classmethod
     def of(cls, method: Method, sheet: ForecastTable, record: Record) -> "Run":
@@ -45,13 +53,17 @@ class Run(History):
         """The experts' losses are worked out on first use: few need them, and they are large."""
         if name != "losses":
             raise AttributeError(f"a run has no {name!r}")
-        assert self.setting.loss and self.forecasts is not None and self.outcomes is not None
-        shapes = self.forecasts.shape[2:], self.outcomes.shape[1:]
-        mixer = plain_mean(self.setting.loss, [""] * self.experts, shapes)
-        losses = mixer.play(self.forecasts, self.outcomes, _round, keep=["losses"])["losses"]
-        np.copyto(losses, self.paid[:, None], where=is_blank(self.forecasts, axes=2))
+        assert self.forecasts is not None and self.outcomes is not None
+        scorer = Scorer(self.setting, math.prod(self.forecasts.shape[2:]))
+        is_own = ~(is_blank(self.forecasts, axes=2) | is_blank(self.outcomes)[:, None])
+        losses = scorer.losses(self.forecasts, self.outcomes, is_own)
+        np.copyto(losses, self.paid[:, None], where=~is_own)
         object.__setattr__(self, name, losses)
         return losses
+
+    def plot(self) -> "VConcatChart":
+        """An Altair chart of the run, along its dates if it has any."""
+        return super().plot() if self.dates is None else displays.show("run_chart", self)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -103,16 +115,18 @@ def forecast(
     if assets is None and takes_ratios(method.loss.cls):
         advice = 'Divide each price by the one before, or give assets="ratios" if they are ratios.'
         check_ratios(given.forecasts, given.names or (), advice)
-    rounds, order = len(given.forecasts), given.times
+    rounds, order, dates = len(given.forecasts), given.times, given.dates
     if times is not None:
         if len(times) != rounds:
             raise BadInput(
                 f"there are {count(rounds, 'round')} of forecasts, but {len(times):,} times"
             )
         order = np.asarray(times)[given.rows]
+        if order.dtype.kind == "M" and (order[1:] >= order[:-1]).all():
+            dates = order.astype("M8[us]")
     sheet = _sheet(method, given, str(getattr(outcomes, "name", "")))
     run = play_arrays(method, sheet, shared_times(order, rounds))
-    return attrs.evolve(run, plugins=tuple(registry.files))
+    return attrs.evolve(run, dates=dates, plugins=tuple(registry.files))
 
 
 def play_arrays(method: Method, sheet: ForecastTable, times: np.ndarray | None = None) -> Run:

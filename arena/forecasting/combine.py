@@ -1,23 +1,28 @@
-"""`arena.combine`: a backtest on a frame or a file of forecasts, whose rows are known by keys."""
+"""`arena.combine`: a backtest or a daily job, on a frame or a file of forecasts."""
 
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
 
 from arena import displays
-from arena.forecasting.backtest import Backtest, read, what_is_known
+from arena.errors import BadInput
 from arena.forecasting.frames import Frame, joined_back, like
-from arena.forecasting.intervals import as_percent
+from arena.forecasting.job import carry_out
 from arena.forecasting.out import Columns
-from arena.forecasting.plan import Plan
-from arena.forecasting.summary import Summary
-from arena.forecasting.timing import Delay, Timing
+from arena.forecasting.request import Request
+from arena.forecasting.result import Result
+from arena.forecasting.timing import Delay
 from arena.game.limits import Range
 from arena.players.registry import PlayerLike, Registry
-from arena.tables.texts import first_rows, take
+from arena.tables import Key
+from arena.tables.texts import Arrow, from_strings, take
+
+if TYPE_CHECKING:
+    from altair import VConcatChart
 
 
 def combine(
@@ -36,8 +41,12 @@ def combine(
     loss: PlayerLike | None = None,
     gradient: bool | None = None,
     outcome_range: Range | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     plugins: Iterable[str | Path] = (),
+    state: str | Path | None = None,
+    allow_revisions: bool = False,
+    new_rows: bool = False,
+    allow_repeats: bool = False,
     **reading: Any,
 ) -> "Combination":
     """Combine each row's forecasts, using only the outcomes that were known when it was issued.
@@ -53,35 +62,54 @@ def combine(
     adds bounds that should hold 90% of the outcomes. The `learner` is auto and the `loss` is square
     unless given. Of a list of learners, the first gives `forecast`. Other options go to
     `read_table`.
+
+    With a `state`, the call is a run of a daily job, as with `arena forecast --state`. It goes on
+    from that file, which remembers the options, and `table` needs only the rows that are new.
     """
-    choices = {"loss": loss, "gradient": gradient, "outcome_range": outcome_range, "seed": seed}
-    plan = Plan(
+    keys = {"time": time, "by": by, "issued": issued, "quantile": quantile}
+    request = Request(
+        table=table,
+        reading=reading | keys | {"target": target, "outcomes": outcomes},
         registry=Registry(plugins),
         learners=learner if isinstance(learner, list) else [] if learner is None else [learner],
-        choices={name: value for name, value in choices.items() if value is not None},
-        timing=Timing.of(delay, batch),
-        percent=as_percent(interval),
+        choices={"loss": loss, "gradient": gradient, "outcome_range": outcome_range, "seed": seed},
+        delay=delay,
+        batch=batch,
+        interval=interval,
+        state=None if state is None else Path(state),
+        allow_revisions=allow_revisions,
+        new_rows=new_rows,
+        allow_repeats=allow_repeats,
     )
-    keys = {"time": time, "by": by, "issued": issued, "quantile": quantile}
-    reading |= keys | {"target": target, "outcomes": outcomes}
-    return Combination(Backtest.of(plan, read(plan, table, reading)), table)
+    return Combination(carry_out(request), table)
 
 
 class Combination:
     """What `arena.combine` returns. Printing it shows the scores."""
 
-    def __init__(self, backtest: Backtest, source: object) -> None:
-        self._backtest, self._source = backtest, source
-        self.frame: Frame = joined_back(backtest, source)
+    def __init__(self, result: Result, source: object) -> None:
+        self._result, self._source = result, source
+        self.frame: Frame = joined_back(result, source)
         """The table's own kind, rows and index, with the forecasts and the weights."""
-        self.known = what_is_known(backtest.plan, backtest.table)
+        self.known = result.known
         """The sentence that says which outcomes a forecast has seen."""
-        self.notes = tuple(backtest.notes())
-        """What was taken as what, and what was left out."""
+        self.notes = tuple(result.notes)
+        """What was taken as what, what was left out, and what a daily job learnt."""
 
     @functools.cached_property
     def scores(self) -> "Scores":
-        return Scores(self._backtest, self._source)
+        """Of all the rows, which for a daily job are all that it has had."""
+        return Scores(self._result, self._source)
+
+    def plot(self, **only: object) -> "VConcatChart":
+        """An Altair chart of one series along its times, with the regret over all the rows.
+
+        `only` chooses the rows, by the columns of the series, `horizon` or `quantile`.
+        """
+        excerpt = self._result.excerpt({name: str(value) for name, value in only.items()})
+        if excerpt is None:
+            raise BadInput("the job holds no rows yet, so there is nothing to draw")
+        return displays.show("forecast_chart", excerpt, self._result.as_json())
 
     def __repr__(self) -> str:
         return "\n\n".join(filter(None, ["\n".join(self.notes), repr(self.scores)]))
@@ -93,34 +121,42 @@ class Scores:
     A part is None if the table has no such key.
     """
 
-    def __init__(self, backtest: Backtest, source: object) -> None:
-        self._backtest, self._summary = backtest, Summary.of(backtest)
-        self.measure = self._summary.measure
-        self.overall = self._summary.overall()
+    def __init__(self, result: Result, source: object) -> None:
+        self._result, summary = result, result.summary
+        self.measure = summary.measure
+        self.overall = summary.overall()
 
         def frame(columns: Columns | None) -> Frame:
             return columns and like(source, columns)
 
-        self.by_series = frame(self._with_own_keys(self._summary.table("series")))
-        self.by_horizon = frame(self._with_own_horizons(self._summary.table("horizon")))
-        self.by_quantile = frame(self._summary.table("quantile"))
-        self.intervals = frame(self._summary.intervals())
-
-    def _with_own_keys(self, columns: Columns | None) -> Columns | None:
-        """In the types that the table has them in, so that they join to it."""
-        table = self._backtest.table
-        if columns is None:
-            return None
-        firsts = first_rows(table.series)
-        cells = [take(key.cells, firsts) for key in table.by]
-        return columns | dict(zip(columns, cells, strict=False))
-
-    def _with_own_horizons(self, columns: Columns | None) -> Columns | None:
-        key, groups = self._backtest.table.horizon, self._backtest.issued.keys.horizon
-        if columns is None or key is None or groups is None:
-            return columns
-        return columns | {"horizon": take(key.cells, np.unique(groups.codes, return_index=True)[1])}
+        table = result.table
+        self.by_series = frame(_with_own_cells(summary.table("series"), table.by))
+        horizon = [attrs.evolve(table.horizon, name="horizon")] if table.horizon else []
+        self.by_horizon = frame(_with_own_cells(summary.table("horizon"), horizon))
+        self.by_quantile = frame(summary.table("quantile"))
+        self.intervals = frame(summary.intervals())
 
     def __repr__(self) -> str:
-        summary = self._summary.as_json(self._backtest.last_weights(), None, [])
-        return str(displays.show("forecast_summary", summary))
+        return str(displays.show("forecast_summary", self._result.as_json()))
+
+
+def _with_own_cells(columns: Columns | None, keys: Sequence[Key]) -> Columns | None:
+    """Labels take the types that the table has them in, so that they join to it."""
+    if columns is None:
+        return None
+    return columns | {
+        name: _typed_like(columns[name], key) for name, key in zip(columns, keys, strict=False)
+    }
+
+
+def _typed_like(labels: Sequence[str], key: Key) -> Arrow:
+    """A daily job may have labels that today's table lacks. Those are cast, if they can be."""
+    import pyarrow as pa
+
+    rows = dict(zip(key.labels, np.unique(key.codes, return_index=True)[1].tolist(), strict=True))
+    if all(label in rows for label in labels):
+        return take(key.cells, np.array([rows[label] for label in labels], np.int64))
+    try:
+        return from_strings(labels).cast(key.cells.type)
+    except pa.ArrowException:
+        return labels

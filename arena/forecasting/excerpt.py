@@ -11,10 +11,9 @@ from arena.forecasting.backtest import Backtest, Interval, Issued
 from arena.forecasting.batch import Run, play_arrays
 from arena.forecasting.keys import Groups, Keys
 from arena.forecasting.method import Method
-from arena.forecasting.mixer import plain_mean
 from arena.forecasting.plan import Plan
 from arena.forecasting.quantiles import Distributions
-from arena.forecasting.scores import LOSSES_BESIDE, OWN_LOSS, ROUNDS, score_rows
+from arena.forecasting.scores import ROUNDS, regrets_of, score_rows
 from arena.forecasting.sorting import sort_order
 from arena.wording import fold, suggestion
 
@@ -33,9 +32,9 @@ class Times(NamedTuple):
 class Excerpt:
     run: Run  # the first learner, on the rows that are shown
     times: Times
-    which: str  # the rows that those are, or "" for all
-    interval: Interval | None
-    percent: float | None
+    which: str = ""  # the rows that those are, or "" for all
+    interval: Interval | None = None
+    percent: float | None = None
     regrets: np.ndarray
     regret_times: Times
     is_one_game: bool = False  # the regrets are the run's own, and its bound applies
@@ -123,12 +122,12 @@ class Source:
             found = next((own for key, own in columns.items() if fold(key) == fold(name)), None)
             if found is None:
                 hint = suggestion(name, columns) if columns else "The table is one series."
-                raise BadInput(f"--plot-only cannot choose rows by {name}. {hint}")
+                raise BadInput(f"a chart cannot choose rows by {name}. {hint}")
             labels, codes = np.array(found.labels), found.codes[rows]
             rows = rows[labels[codes] == value]
             if not len(rows):
                 hint = suggestion(value, dict.fromkeys(labels[np.unique(codes)].tolist()))
-                raise BadInput(f"--plot-only finds no row with {name} = {value}. {hint}")
+                raise BadInput(f"the chart finds no row with {name} = {value}. {hint}")
         return rows
 
     def _regrets(self, instants: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -136,19 +135,15 @@ class Source:
         _, members, codes = np.unique(instants, return_index=True, return_inverse=True)
         step = 1 + len(members) * len(self.issued.sheet.names) // _MOST_SUMS
         lasts = np.union1d(np.arange(step - 1, len(members), step), len(members) - 1)
-        _, sums = score_rows(self.plan, self.issued, str, codes // step, len(lasts))
+        _, sums = score_rows(self.plan, self.issued, codes // step, len(lasts))
         sums = sums.cumsum(axis=0) + (0 if self.earlier is None else self.earlier)
-        ours, theirs = sums[..., LOSSES_BESIDE], sums[..., OWN_LOSS]
-        # inf − inf is no regret
-        regrets = np.subtract(ours, theirs, where=ours != theirs, out=np.zeros_like(ours))
-        has_woken = sums[..., ROUNDS] > 0
-        highest = regrets.max(axis=1, where=has_woken, initial=-np.inf)
-        return np.where(has_woken.any(axis=1), highest, 0), members[lasts]
+        highest = regrets_of(sums)[..., 0].max(axis=1)
+        return np.where(sums[..., ROUNDS].any(axis=1), highest, 0), members[lasts]
 
 
 def excerpt_of(backtest: Backtest, wanted: Mapping[str, str], percent: float | None) -> Excerpt:
-    plan, table, issued = backtest.plan, backtest.table, backtest.issued
-    keys, schedule = issued.keys, backtest.schedule
+    rounds, issued = backtest.rounds, backtest.issued
+    plan, table, keys, schedule = rounds.plan, rounds.table, rounds.keys, rounds.schedule
     source = Source(
         plan=plan,
         issued=issued,
@@ -158,7 +153,7 @@ def excerpt_of(backtest: Backtest, wanted: Mapping[str, str], percent: float | N
     )
     excerpt, rows = source.excerpt(wanted, percent), schedule.order
     sees_all_before = (keys.time[rows[:-1]] < schedule.sees_before[rows[1:]]).all()
-    if len(schedule.bounds) > 2 or keys.levels is not None or not sees_all_before:
+    if not rounds.has_one_learner or keys.levels is not None or not sees_all_before:
         return excerpt
     run = play_arrays(plan.methods()[0], issued.take(rows).sheet)  # only a whole game has a bound
     return attrs.evolve(
@@ -182,8 +177,8 @@ def _latest(rows: np.ndarray, keys: Keys, horizons: Groups) -> np.ndarray:
 def _run_of(method: Method, issued: Issued) -> Run:
     """Its regrets are left blank: the learner also learnt from rows that are not among these."""
     sheet, predictions = issued.sheet, issued.predictions[0]
-    shapes = sheet.forecasts.shape[2:], sheet.outcomes.shape[1:]
-    alone = plain_mean(method.loss, [method.learner.label], shapes)
-    paid = alone.play(predictions[:, None], sheet.outcomes, str)["paid"]
+    is_scored, paid = issued.is_scored(), np.full(len(predictions), np.nan)
+    scorer = method.scorer(sheet.forecasts)
+    paid[is_scored] = scorer.values(predictions[is_scored], sheet.outcomes[is_scored])
     record = {"weights": issued.weights, "predictions": predictions, "paid": paid}
     return Run.of(method, sheet, record | {"regrets": np.full(len(paid), np.nan)})

@@ -171,8 +171,8 @@ class Forecaster:
             {"paid": np.zeros(1), "regrets": np.zeros(1), "weights": mixer.weights[None]}
         )
         self._call = game.call
-        self._issue = game.native.caller("run", is_brief=True)
-        self._settle = game.native.caller("settle_chosen", is_brief=True)
+        self._issue = game.loop_with_queue.caller("run", is_brief=True)
+        self._settle = game.loop_with_queue.caller("settle_chosen", is_brief=True)
         self._row = self._forecasts.data
         self._marks: Any = game.queue.marks.data
         self._prediction, self._paid = mixer.rules.prediction.data, mixer.rules.paid.data

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from arena.forecasting import out
-from arena.forecasting.backtest import Backtest
 from arena.forecasting.out import Columns
-from arena.tables.grid.frames import by_index
+from arena.forecasting.result import Result
+from arena.tables.indexes import by_index
 from arena.tables.texts import from_numbers
 from arena.tables.write import as_arrow
 
@@ -22,14 +22,14 @@ def _is_of(library: str, source: object) -> bool:
     return library in sys.modules and isinstance(source, sys.modules[library].DataFrame)
 
 
-def joined_back(backtest: Backtest, source: Frame) -> Frame:
+def joined_back(result: Result, source: Frame) -> Frame:
     """The source's rows and columns, and then arena's. A file gives the columns of `--out`."""
-    table, issued = backtest.table, backtest.issued
+    plan, table, issued = result.plan, result.table, result.issued
     if isinstance(source, str | os.PathLike):
-        whole = as_arrow(out.whole_output(backtest, as_text=False))
+        whole = as_arrow(out.whole_output(plan, table, issued, as_text=False))
         return whole.take(from_numbers(np.argsort(table.rows)))
     rows, own_names = table.source_rows, _column_names(source)
-    added = out.forecast_columns(backtest.plan, issued)
+    added = out.forecast_columns(plan, issued)
     if table.target_name is not None and table.target_name not in map(str, own_names):
         added = out.apart_from(added, {table.target_name: table.target}) | added
     added = {name: _spread(column, rows) for name, column in added.items()}

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
+from arena.game.comparators.scorer import Scorer
 from arena.game.engine.dealing import Shapes
 from arena.game.limits import MOST_SEED, Range, whole_number
 from arena.game.play import make_setting
@@ -72,6 +73,9 @@ class Method:
 
     def build_loss(self, shapes: Shapes) -> Loss:
         return self.loss.build(dimension=math.prod(shapes[0]))
+
+    def scorer(self, forecasts: np.ndarray) -> Scorer:
+        return Scorer(self.setting, math.prod(forecasts.shape[2:]))
 
     def build_learner(self, experts: int, shapes: Shapes, rounds: int | None) -> AnyLearner:
         """A fresh learner, or `Unfit`. `rounds` is the horizon, if there is one."""

@@ -15,10 +15,7 @@ from arena.game.engine.dealing import GivenForecasts, Shapes, block_length
 from arena.game.engine.feeder import Feeder
 from arena.game.game import Game, Record
 from arena.game.settings.forecast_rules import ForecastRules
-from arena.game.settings.forecasts import ForecastSetting
-from arena.players.player import Player
 from arena.players.protocols import AnyLearner
-from arena.players.registry import Registry
 
 Place = Callable[[int], str]  # names a row for a message
 
@@ -174,12 +171,6 @@ def allocate(rounds: int, shapes: dict[str, tuple[int, ...]]) -> Record:
     ends = rounds * np.cumsum([0, *map(math.prod, shapes.values())])
     parts = zip(shapes.items(), np.split(np.empty(ends[-1]), ends[1:-1]), strict=False)
     return {name: part.reshape(rounds, *shape) for (name, shape), part in parts}
-
-
-def plain_mean(loss: Player, names: Sequence[str], shapes: Shapes) -> Mixer:
-    """It learns nothing, so it may play any rounds in any order."""
-    uniform = Registry().player("learner", "regret-arena:uniform")
-    return Mixer(Method(uniform, ForecastSetting(loss=loss)), names, shapes, rounds=1)
 
 
 def is_blank(rows: np.ndarray, axes: int = 1) -> np.ndarray:

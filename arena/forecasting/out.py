@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.forecasting.backtest import Backtest, Issued
+from arena.forecasting.backtest import Issued
 from arena.forecasting.mixer import is_blank
 from arena.forecasting.plan import Plan
 from arena.tables import Table
@@ -46,9 +46,9 @@ def given_columns(table: Table, as_text: bool = True) -> Columns:
     return columns
 
 
-def whole_output(backtest: Backtest, as_text: bool = True) -> Columns:
-    added = results(backtest.plan, backtest.issued)
-    return apart_from([*added, ENTRY], given_columns(backtest.table, as_text)) | added
+def whole_output(plan: Plan, table: Table, issued: Issued, as_text: bool) -> Columns:
+    added = results(plan, issued)
+    return apart_from([*added, ENTRY], given_columns(table, as_text)) | added
 
 
 def apart_from(taken: Collection[str], columns: Columns) -> Columns:

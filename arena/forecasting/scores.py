@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from arena.forecasting.backtest import Interval, Issued, place_among, rows_at_once
-from arena.forecasting.keys import Groups
-from arena.forecasting.mixer import Place, is_blank, plain_mean
+from arena.forecasting.backtest import Interval, Issued, rows_at_once
+from arena.forecasting.keys import Groups, Keys
+from arena.forecasting.mixer import is_blank
 from arena.forecasting.plan import Plan, is_of_numbers
 from arena.forecasting.quantiles import Distributions, central_percents, tail_of
 from arena.forecasting.sorting import as_index, bounds_of_runs, group_numbers, in_parts, sort_order
-from arena.game.game import Record
+from arena.game.comparators.scorer import Scorer
+from arena.tables.sheet import ForecastTable
 
 MEAN, MEDIAN = "mean", "median"
 _USUAL_PERCENT = 90
@@ -36,6 +37,47 @@ def added_up(terms: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     return np.column_stack([np.bincount(groups, column, count) for column in terms.T])
 
 
+def regrets_of(experts: np.ndarray) -> np.ndarray:
+    """From the experts' sums: each rival's regret against each, or −inf if that one never woke."""
+    beside, own = experts[..., LOSSES_BESIDE:], experts[..., OWN_LOSS, None]
+    # inf − inf is no regret
+    regrets = np.subtract(beside, own, where=beside != own, out=np.zeros_like(beside))
+    return np.where(experts[..., ROUNDS, None] > 0, regrets, -np.inf)
+
+
+class Baselines(NamedTuple):
+    """The part of the scores that needs no learner."""
+
+    forecasts: list[np.ndarray]  # by the mean, and by the median if they are numbers
+    experts: np.ndarray  # the first two sums of each, for each group of rows
+
+    @classmethod
+    def of(
+        cls,
+        plan: Plan,
+        keys: Keys,
+        sheet: ForecastTable,
+        is_scored: np.ndarray,
+        owners: np.ndarray | None = None,
+        count: int = 1,
+    ) -> "Baselines":
+        experts = np.zeros((count, len(sheet.names), LOSSES_BESIDE))
+        has_median = is_of_numbers(plan.methods()[0], sheet)
+        averages = np.empty((1 + has_median, *sheet.forecasts[:, 0].shape))
+        for rows, scorer in _blocks(plan, keys, sheet.forecasts):
+            forecasts, counts = sheet.forecasts[rows], is_scored[rows, None]
+            if np.isnan(forecasts.min()):
+                counts = counts & ~is_blank(forecasts, axes=2)
+            losses = scorer.losses(forecasts, sheet.outcomes[rows], counts)
+            own = None if owners is None else owners[rows]
+            experts[..., ROUNDS] += _by_owner(counts, own, count)
+            experts[..., OWN_LOSS] += _by_owner(losses, own, count)
+            averages[:, rows] = (
+                mean_and_median(forecasts) if has_median else _mean(scorer, forecasts)
+            )
+        return cls(list(averages), experts)
+
+
 @attrs.frozen(eq=False)
 class Totals:
     """`parts` are by "series" and "expert", and perhaps by "horizon", "quantile" and "interval".
@@ -47,7 +89,7 @@ class Totals:
     percent: float | None
 
     @classmethod
-    def of(cls, plan: Plan, issued: Issued, place: Place) -> "Totals":
+    def of(cls, plan: Plan, issued: Issued, baselines: Baselines | None = None) -> "Totals":
         """Some series at a time, so that the terms of all the rows are never held at once."""
         keys, horizons = issued.keys, issued.keys.horizons()
         order = sort_order(keys.series)
@@ -55,7 +97,7 @@ class Totals:
         sums, experts, members = [], [], []
         for rows, _ in in_parts(order, bounds, rows_at_once(keys, issued.sheet)):
             part = issued.take(as_index(rows))
-            terms, own = score_rows(plan, part, place_among(rows, place))
+            terms, own = score_rows(plan, part, known=baselines)
             horizon = None if horizons is None else horizons.codes[rows]
             groups = group_numbers(part.keys.series, horizon, part.keys.levels)
             member = np.empty(groups.max() + 1, np.int64)  # a row of each group
@@ -103,32 +145,21 @@ class Totals:
 
 
 def score_rows(
-    plan: Plan, issued: Issued, place: Place, owners: np.ndarray | None = None, count: int = 1
+    plan: Plan,
+    issued: Issued,
+    owners: np.ndarray | None = None,
+    count: int = 1,
+    known: Baselines | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The terms that each row adds to the sums, and the sums of each expert.
 
     Those are kept apart for each of `count` groups, of which `owners` names each row's. Under
     quantiles, a row's interval goes from its own level to the one that mirrors it.
     """
-    sheet, predictions = issued.sheet, issued.predictions[0]
-    is_scored = ~(is_blank(sheet.outcomes) | is_blank(predictions))
-    experts = np.zeros((count, len(sheet.names), LOSSES_BESIDE))
-    means = np.empty_like(predictions)
-    for rows, record in _scored(plan, issued, sheet.forecasts, sheet.names, place):
-        means[rows] = record["predictions"]
-        counts = is_scored[rows, None]
-        if np.isnan(sheet.forecasts[rows].min()):
-            counts = counts & ~is_blank(sheet.forecasts[rows], axes=2)
-        if not counts.all():
-            np.copyto(record["losses"], 0.0, where=~counts)
-        block_owners = None if owners is None else owners[rows]
-        experts[..., ROUNDS] += _by_owner(counts, block_owners, count)
-        experts[..., OWN_LOSS] += _by_owner(record["losses"], block_owners, count)
-
-    baselines, interval = [means], issued.interval
-    if is_of_numbers(plan.methods()[0], sheet):
-        baselines.append(medians(sheet.forecasts))
-    terms = np.zeros((len(means), LOSSES + len(issued.predictions) + len(baselines)), order="F")
+    sheet, predictions, interval = issued.sheet, issued.predictions[0], issued.interval
+    is_scored = issued.is_scored()
+    baselines, experts = known or Baselines.of(plan, issued.keys, sheet, is_scored, owners, count)
+    terms = np.zeros((len(is_scored), LOSSES + len(issued.predictions) + len(baselines)), order="F")
     if issued.keys.levels is not None:
         distributions = Distributions(issued.keys)
         baselines = [distributions.uncrossed(each) for each in baselines]
@@ -137,9 +168,10 @@ def score_rows(
     if interval:
         terms[:, INTERVALS:LOSSES] = _coverage(interval, sheet.outcomes)
     rivals = np.stack([*issued.predictions, *baselines], axis=1)
-    names = [method.learner.label for method in plan.methods()] + [MEAN, MEDIAN]
-    for rows, record in _scored(plan, issued, rivals, names[: rivals.shape[1]], place):
-        terms[rows, LOSSES:] = record["losses"]
+    for rows, scorer in _blocks(plan, issued.keys, rivals):
+        terms[rows, LOSSES:] = scorer.losses(
+            rivals[rows], sheet.outcomes[rows], is_scored[rows, None]
+        )
     terms[:, ROUNDS] = 1.0
     terms[~is_scored] = 0.0
 
@@ -154,37 +186,38 @@ def _by_owner(terms: np.ndarray, owners: np.ndarray | None, count: int) -> np.nd
     return terms.sum(axis=0, keepdims=True) if owners is None else added_up(terms, owners, count)
 
 
-def _scored(
-    plan: Plan, issued: Issued, forecasts: np.ndarray, names: Sequence[str], place: Place
-) -> Iterator[tuple[np.ndarray | slice, Record]]:
-    """Blocks of rows, with the loss of each of their forecasts, and their plain mean."""
-    outcomes, step = issued.sheet.outcomes, _rows_in_a_block(forecasts)
-    methods, levels = plan.methods_by_level(issued.keys)
+def _blocks(
+    plan: Plan, keys: Keys, forecasts: np.ndarray
+) -> Iterator[tuple[np.ndarray | slice, Scorer]]:
+    """Some rows of one quantile level at a time, and the scorer of their loss."""
+    methods, levels = plan.methods_by_level(keys)
+    step = 1 + _CELLS_IN_A_BLOCK // forecasts.shape[1]
     order, ends = sort_order(levels), np.cumsum(np.bincount(levels, minlength=len(methods)))
     for (method, *_), members in zip(methods, np.split(order, ends[:-1]), strict=False):
-        mixer = plain_mean(method.loss, names, (forecasts.shape[2:], outcomes.shape[1:]))
+        scorer = method.scorer(forecasts)
         for start in range(0, len(members), step):
-            block = members[start : start + step]
-            rows, placed = as_index(block), place_among(block, place)
-            yield rows, mixer.play(forecasts[rows], outcomes[rows], placed, keep=["losses"])
+            yield as_index(members[start : start + step]), scorer
 
 
-def _rows_in_a_block(forecasts: np.ndarray) -> int:
-    return 1 + _CELLS_IN_A_BLOCK // forecasts.shape[1]
-
-
-def medians(forecasts: np.ndarray) -> np.ndarray:
+def mean_and_median(forecasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of the experts that are awake. NumPy's `nanmedian` is many times slower."""
-    result, step = np.empty(len(forecasts)), _rows_in_a_block(forecasts)
-    for start in range(0, len(forecasts), step):
-        rising = np.sort(forecasts[start : start + step], axis=1)  # blanks come last
-        awake = np.full(len(rising), rising.shape[1])
-        if np.isnan(rising[:, -1]).any():
-            awake -= np.isnan(rising).sum(axis=1)
-        rows = np.arange(len(rising))
-        middle = rising[rows, (awake - 1) // 2] + rising[rows, awake // 2]
-        result[start : start + step] = middle / 2
-    return result
+    rising, rows = np.sort(forecasts, axis=1), np.arange(len(forecasts))  # blanks come last
+    awake, add = np.full(len(rising), rising.shape[1]), np.sum
+    if np.isnan(rising[:, -1]).any():
+        awake, add = awake - np.isnan(rising).sum(axis=1), np.nansum
+    mean = np.clip(
+        add(rising, axis=1) / np.maximum(awake, 1), rising[:, 0], rising[rows, awake - 1]
+    )
+    return mean, (rising[rows, (awake - 1) // 2] + rising[rows, awake // 2]) / 2
+
+
+def _mean(scorer: Scorer, forecasts: np.ndarray) -> np.ndarray:
+    """The same for vectors, probabilities and votes."""
+    awake, means = ~is_blank(forecasts, axes=2), np.full(forecasts[:, 0].shape, np.nan)
+    rows = awake.any(axis=1)
+    weights = awake[rows] / awake[rows].sum(axis=1, keepdims=True)
+    means[rows] = scorer.predictions(weights, forecasts[rows])
+    return means
 
 
 def _coverage(interval: Interval, outcomes: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import json
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import attrs
@@ -66,8 +66,9 @@ class Resumption(NamedTuple):
 
 
 class Played(NamedTuple):
-    record: Record  # NaN in the rows that an earlier call issued
+    record: Record
     stops: dict[int, bytes]  # by series
+    last_weights: np.ndarray  # of each series' latest forecast, or NaN if it issued none
 
 
 def play_series(
@@ -75,22 +76,23 @@ def play_series(
     names: Sequence[str],
     rows: SeriesRows,
     place: Place,
+    into: Record | None = None,
     *,
     method_of: np.ndarray | None = None,
-    keep: Collection[str] = (),
     resumption: Resumption | None = None,
 ) -> Played:
-    """The record has `paid`, `predictions`, and the columns that `keep` names.
+    """Record the `predictions`, or else the columns `into`. Rows that were issued before get none.
 
     `method_of` is each series' place in `methods`.
     """
     bounds = rows.bounds.tolist()
-    columns = methods[0].setting.columns(len(names), rows.shapes)
-    wanted = {name: columns[name] for name in ("predictions", *keep)}
-    record = allocate(bounds[-1], {"paid": (), "regrets": (), **wanted})
-    if resumption:
-        for column in record.values():
-            column.fill(math.nan)
+    columns = {"paid": (), "regrets": (), **methods[0].setting.columns(len(names), rows.shapes)}
+    into = into or allocate(bounds[-1], {"predictions": columns["predictions"]})
+    for name, column in into.items():  # native code checks no index
+        if column.shape != (bounds[-1], *columns[name]) or not column.flags.c_contiguous:
+            raise ValueError(f"the column {name} does not fit the rows")
+    record = allocate(bounds[-1], {"paid": (), "regrets": ()}) | into
+    last_weights = np.full((len(bounds) - 1, len(names)), math.nan)
     stops, until, founders = resumption or ([None] * len(bounds), [-math.inf] * len(bounds), None)
     new_stops = {}
     for (method, horizon), members in _alike(methods, method_of, bounds, not resumption).items():
@@ -99,13 +101,13 @@ def play_series(
         try:
             for series in members:
                 mixer.play_one(bounds[series], bounds[series + 1], until[series], stops[series])
+                last_weights[series] = mixer.game.loop.last_weights
                 if math.isfinite(until[series]):
                     new_stops[series] = mixer.stop()
         except (BadInput, Forfeit) as error:
             row = max(int(mixer.game.turn[1]) - 1, 0)
             raise mixer.reworded(error, place(row)) from error.__cause__
-    del record["regrets"]  # it ran on from series to series
-    return Played(record, new_stops)
+    return Played(into, new_stops, last_weights)
 
 
 def _alike(

@@ -8,15 +8,11 @@ import attrs
 import numpy as np
 
 from arena.forecasting import scores
-from arena.forecasting.backtest import Backtest, Issued, what_is_known
-from arena.forecasting.mixer import is_blank
+from arena.forecasting.backtest import Issued
 from arena.forecasting.out import Columns, apart_from
 from arena.forecasting.plan import Plan
-from arena.forecasting.scores import LOSSES, LOSSES_BESIDE, ROUNDS, Sums, Totals
+from arena.forecasting.scores import LOSSES, ROUNDS, Sums, Totals
 from arena.players.protocols import Best
-from arena.players.registry import Registry
-from arena.tables import Table
-from arena.tables.sheet import ForecastTable
 
 Json = dict[str, Any]
 
@@ -29,18 +25,7 @@ class Summary:
     totals: Totals
     by: Sequence[str]
     known: str  # what a forecast has seen
-    dimension: int = 1  # how many numbers one forecast has
-
-    @classmethod
-    def of(cls, backtest: Backtest) -> "Summary":
-        plan, table, issued = backtest.plan, backtest.table, backtest.issued
-        return cls(
-            plan=plan,
-            totals=Totals.of(plan, issued, table.place),
-            by=[key.name for key in table.by],
-            known=what_is_known(plan, table),
-            dimension=math.prod(issued.sheet.forecasts.shape[2:]),
-        )
+    shape: Sequence[int]  # of one forecast
 
     @property
     def has_levels(self) -> bool:
@@ -82,14 +67,13 @@ class Summary:
         }
 
     def as_json(self, weights: np.ndarray, mixture: Best | str | None, waiting: list[Json]) -> Json:
-        """`weights` are the experts' last. `mixture` is the best, or why there is none."""
+        """`weights` has each learner's last, in a row. `mixture` is the best, or why none is."""
+        weights = weights[~np.isnan(weights[:, 0])]
+        weights = weights.sum(axis=0) / max(len(weights), 1)
         methods, sums = self.plan.methods(), self.totals.parts["expert"]
         rounds, totals = int(self._overall().values[0, ROUNDS]), self._overall().values[0, LOSSES:]
         awake, own = sums.values[:, ROUNDS], sums.values[:, scores.OWN_LOSS]
-        beside = sums.values[:, LOSSES_BESIDE:].T
-        # inf − inf is no regret
-        regrets = np.subtract(beside, own, where=beside != own, out=np.zeros_like(beside))
-        regrets[:, awake == 0] = -np.inf
+        regrets = scores.regrets_of(sums.values).T
         names = [method.learner.label for method in methods] + ["uniform", "median"]
         rivals = [
             row | {"regret": float(regret.max()) if rounds else 0.0}
@@ -162,67 +146,21 @@ class Summary:
         """The weighted interval score is twice the mean pinball loss."""
         if self.has_levels:
             return 2 * means
-        loss = self.plan.methods()[0].loss.build(dimension=self.dimension)
+        loss = self.plan.methods()[0].loss.build(dimension=math.prod(self.shape))
         if not hasattr(loss, "in_measure"):
             return means
         return np.array([m if math.isnan(m) else loss.in_measure(m) for m in means.tolist()])
 
 
-def summarise(backtest: Backtest) -> Json:
-    """What `--json` prints."""
-    plan, issued = backtest.plan, backtest.issued
-    summary = Summary.of(backtest)
-    mixture: Best | str = f"each {'level' if summary.has_levels else 'series'} has its own weights"
-    if len(backtest.schedule.bounds) == 2:
-        level = None if issued.keys.levels is None else float(issued.keys.levels[0])
-        mixture = best_mixture(plan, issued.sheet, summary.totals, level)
-    rows = np.flatnonzero(issued.is_waiting())
-    waiting = waiting_rows(_labels(backtest.table, rows), issued, rows)
-    schema = {"schema": backtest.table.schema.as_data()}
-    return summary.as_json(backtest.last_weights(), mixture, waiting) | schema
-
-
-def waiting_rows(labels: list[Json], issued: Issued, rows: np.ndarray) -> list[Json]:
-    """`labels` has the `time` of each of these rows as written, and perhaps all its `keys`."""
+def waiting_rows(
+    times: Sequence[str], keys: Columns, issued: Issued, rows: np.ndarray | slice
+) -> list[Json]:
+    """These rows have such `times` as written, and perhaps further `keys`."""
     forecasts, classes = issued.predictions[0][rows].tolist(), issued.sheet.classes
-    columns: Columns = {
-        "forecast": [dict(zip(classes, f, strict=True)) if classes else f for f in forecasts]
-    }
+    columns: Columns = {"time": times, "keys": _records(keys)} if keys else {"time": times}
+    columns["forecast"] = [dict(zip(classes, f, strict=True)) if classes else f for f in forecasts]
     if issued.interval:
         columns |= {name: ends[rows] for name, ends in issued.interval._asdict().items()}
-    return [label | row for label, row in zip(labels, _records(columns), strict=True)]
-
-
-def best_mixture(
-    plan: Plan, sheet: ForecastTable, totals: Totals, level: float | None = None
-) -> Best | str:
-    """Of the experts that ever woke, or why there is none. `totals` are of the sheet's rows."""
-    experts = totals.parts["expert"].values
-    rounds = totals.parts["series"].values[:, ROUNDS].sum()
-    active = np.flatnonzero(experts[:, ROUNDS])
-    if not rounds:
-        return "no round has an outcome yet"
-    if experts[active, ROUNDS].min() < rounds:
-        return "the forecasts have gaps"
-    mixture = Registry().player("comparator", "regret-arena:mixture").build()
-    if len(active) > mixture.most_experts:
-        return f"there are over {mixture.most_experts:,} experts"
-    forecasts, outcomes = sheet.forecasts, sheet.outcomes
-    if len(active) < len(experts):
-        forecasts = forecasts[:, active]
-    if rounds < len(outcomes):
-        rows = ~(is_blank(outcomes) | is_blank(forecasts[:, 0]))
-        forecasts, outcomes = forecasts[rows], outcomes[rows]
-    leader = int(experts[active, scores.OWN_LOSS].argmin())
-    best = mixture.best_of_forecasts(plan.methods(level)[0].setting, forecasts, outcomes, leader)
-    return best or "the loss is not a convex one of the mean"
-
-
-def _labels(table: Table, rows: np.ndarray) -> list[Json]:
-    times = table.time.texts[rows] if table.time else [f"row {n}" for n in table.lines[rows]]
-    columns: Columns = {"time": times}
-    if table.is_keyed:
-        columns["keys"] = _records({key.name: key.texts[rows] for key in table.keys})
     return _records(columns)
 
 

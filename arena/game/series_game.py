@@ -18,6 +18,7 @@ class SeriesGame(Game):
         loop = ScheduledLoop(
             self.rules, self.queue, self.turn, 0.0, keeps_unscored, outcome=outcome
         )
+        loop.last_weights = np.empty(self.experts)
         self._marks = loop.marks.data  # far quicker to index than the array
         return loop, ["run"]
 
@@ -47,6 +48,7 @@ class SeriesGame(Game):
             raise ValueError("a series goes on only after its waiting rows")
         marks[NEXT], marks[STOP], marks[PACKED] = start + repeats, stop, repeats
         self.loop.until[0] = until
+        self.loop.last_weights.fill(np.nan)
         if waiting:
             if 2 * len(waiting) > len(self._packed):
                 self.grow_queue(4 * repeats)

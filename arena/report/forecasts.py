@@ -9,6 +9,7 @@ from arena.wording import count
 Json = dict[str, Any]  # the summary as --json prints it, or a row of it
 _MOST_EXPERTS, _MOST_WAITING, _MOST_GROUPS = 12, 24, 24  # that are listed
 _EXTREMES = 5  # the series that are listed at either end, if there are more than that
+_ROUNDING = 1e-12
 
 
 def describe(summary: Json) -> str:
@@ -77,7 +78,7 @@ def _by_series(summary: Json) -> str:
         return _groups(rows, keys, summary["interval"])
     scored = [row for row in rows if row["rounds"]]
     wins = [
-        f"the {rival} in {sum(row[learner] < row[rival] for row in scored):,}"
+        f"the {rival} in {sum(_gain(row[learner], row[rival]) > _ROUNDING for row in scored):,}"
         for rival in ("mean", "median")
         if rival in rows[0] and rival != learner
     ]

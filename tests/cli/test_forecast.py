@@ -7,8 +7,6 @@ import pytest
 
 import arena
 from arena.cli import main
-from arena.forecasting.job import Request, run_once
-from arena.players.registry import Registry
 
 
 @pytest.fixture
@@ -273,12 +271,10 @@ def test_a_column_with_the_name_of_one_of_arenas_is_kept(forecast):
 
 def test_a_chart_of_a_late_series_has_its_regret(tmp_path):
     (tmp_path / "in.csv").write_text("y,a,b,c\n5,4,7,\n6,4,9,\n4,,2,3\n,6,9,8\n7,6,9,7\n")
-    drawn = []
-    options = {"reading": {"target": "y"}, "learners": ["mlpoly"], "choices": {}, "delay": "1"}
-    options["draw"] = lambda excerpt, summary: drawn.append(excerpt)
-    run_once(Request(file=tmp_path / "in.csv", registry=Registry(), **options))
-    game = arena.forecast(drawn[0].run.forecasts, drawn[0].run.outcomes, "mlpoly", delay=1)
-    assert drawn[0].regrets == pytest.approx(game.regrets)
+    run = arena.combine(tmp_path / "in.csv", "y", learner="mlpoly", delay=1)
+    drawn = run._result.excerpt({})
+    game = arena.forecast(drawn.run.forecasts, drawn.run.outcomes, "mlpoly", delay=1)
+    assert drawn.regrets == pytest.approx(game.regrets)
 
 
 def test_a_chart_of_many_series_says_which_it_shows(forecast):

@@ -1,7 +1,6 @@
 import datetime
 import math
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -173,15 +172,29 @@ def test_a_further_round_at_one_time_comes_with_the_others_or_is_declared(job):
     for _ in range(2):
         job(HEAD, third, options=["--new-rows"])
     assert job.log() == [5.5, 0.5, 3.5]
+    job(HEAD, third, options=["--new-rows", "--allow-repeats"])
+    assert job.log() == [5.5, 0.5, 3.5, 3.5]
 
 
 def test_with_no_time_column_the_table_comes_whole_or_its_rows_are_declared_new(job):
     job("y,a,b", "0,0,1", "1,0,1")
     assert "could be old or new" in job("y,a,b", "0,0,1", status=2)
     assert "known by its place" in job("y,a,b", "0,5,6", "1,7,8", status=2)
-    assert "counts twice" in job("y,a,b", "0,0,1", options=["--new-rows"])
+    job("y,a,b", "0,0,1", options=["--new-rows"])
     job("y,a,b", "0,0,1", "1,0,1", "0,0,1", "1,0,1")
     assert job.log() == batch([",0,0,1", ",1,0,1"] * 2)
+
+
+def test_with_no_time_column_rows_that_come_again_count_only_if_they_are_called_repeats(job):
+    job("y,a,b", ",0,1")
+    job("y,a,b", "1,0,1", options=["--new-rows"])
+    before = job.files()
+    assert "count once" in job(options=["--new-rows"])  # the very file
+    assert "--allow-repeats" in job("y,a,b", "1,0,1", options=["--new-rows"], status=2)
+    assert "0 new rows, and 1 seen before" in job("y,a,b", "1,0,1")
+    assert job.files() == before
+    job("y,a,b", "1,0,1", options=["--new-rows", "--allow-repeats"])
+    assert job.log() == batch([",,0,1", ",1,0,1", ",1,0,1"])
 
 
 def test_a_label_that_comes_round_again_is_refused(tmp_path):
@@ -414,21 +427,21 @@ def test_a_second_job_waits_for_the_first_and_then_sees_its_work(job):
 
 # A small cache makes SQLite write to the file itself before the transaction ends.
 KILLED = """
-import os, signal, sys
+import sys
+import psutil
 from arena.cli import main
 from arena.forecasting.daily import store
 
 def set_or_die(self, name, value, set=store.Store.set):
     set(self, name, value)
     if name == "job":
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
 
 store.CACHE_KILOBYTES, store.Store.set = 1, set_or_die
 main(sys.argv[1:])
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGKILL")
 @pytest.mark.parametrize("done", [0, 100])
 def test_a_killed_process_loses_nothing_and_the_same_command_goes_on(job, done, arena_process):
     rows = long_table(2000)
@@ -439,7 +452,7 @@ def test_a_killed_process_loses_nothing_and_the_same_command_goes_on(job, done, 
     command += ["--state", "job.json", "--out", "log.csv"]
     before = job.files()
     killed = subprocess.run([sys.executable, "-c", KILLED, *command], cwd=job.folder)
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == (15 if sys.platform == "win32" else -9)
     assert job.files()[0] != before[0] if done else not job.state.exists()
     assert arena_process(*command).returncode == 0
     assert job.log() == batch(rows)

@@ -23,8 +23,9 @@ class Job:
         self.file, self.state, self.out = (folder / n for n in ("in.csv", "job.json", "log.csv"))
 
     def __call__(self, *lines, options=(), status=0, out=None, outcomes=None):
-        """Returns the notes. A run that fails must change nothing."""
-        self.file.write_text("\n".join(lines) + "\n")
+        """Returns the notes. With no lines, the file stays. A run that fails changes nothing."""
+        if lines:
+            self.file.write_text("\n".join(lines) + "\n")
         command = ["forecast", self.file, "--state", self.state, "--out", out or self.out, "--json"]
         if outcomes:
             (self.folder / "truth.csv").write_text("\n".join(outcomes) + "\n")

@@ -177,3 +177,53 @@ def test_a_horizon_among_the_series_does_not_say_what_was_known():
         arena.combine(table, target="y", by=["horizon"], learner="mlpoly")
     run = arena.combine(table, target="y", by=["horizon"], learner="mlpoly", delay=1)
     assert run.frame["forecast"].tolist()[3:] == [9.5, 9.5, 11.0]
+
+
+def test_a_daily_job_on_frames_issues_what_one_run_would(sales, tmp_path):
+    expected, state = arena.combine(sales, "y", interval=50, seed=3), tmp_path / "job.db"
+    options = {"target": "y", "interval": 50, "seed": 3}  # which the state then remembers
+    for _, day in sales.groupby("cutoff"):
+        for _ in range(2):  # a day that is sent again gets the forecasts that it was given
+            run, options = arena.combine(day, state=state, **options), {}
+            pd.testing.assert_frame_equal(run.frame, expected.frame.loc[day.index])
+    assert "Found 0 new rows, and 6 seen before." in run.notes
+    assert run.scores.overall == pytest.approx(expected.scores.overall)
+    outcome = sales.loc[[0], ["unique_id", "ds", "y"]]
+    scores = (arena.combine(outcome, state=state).scores, expected.scores)
+    pd.testing.assert_frame_equal(
+        *(each.by_series.sort_values("unique_id", ignore_index=True) for each in scores)
+    )
+
+
+def test_a_daily_job_takes_a_class_that_is_no_plugin_if_it_is_passed_each_time(tmp_path):
+    class Cubic:
+        def value(self, prediction, outcome):
+            return abs(prediction - outcome) ** 3
+
+    state, day = tmp_path / "job.db", {"y": [0.5], "a": [1.5], "b": [3.5]}
+    arena.combine(day | {"time": [1]}, "y", learner="ftl", loss=Cubic, state=state)
+    with pytest.raises(arena.BadInput, match="Cubic"):
+        arena.combine(day | {"time": [2]}, state=state)
+    run = arena.combine(day | {"time": [2]}, loss=Cubic, state=state)
+    assert (run.frame["forecast"], run.scores.overall["ftl"]) == ([1.5], (2**3 + 1) / 2)
+
+
+def axis_and_title(chart):
+    drawn = chart.to_dict(validate=False)
+    return "'type': 'utc'" in str(drawn), str(drawn["title"])
+
+
+@pytest.mark.parametrize("has_state", [False, True])
+def test_a_chart_has_dates_along_its_axis(sales, tmp_path, has_state):
+    run = arena.combine(sales, "y", state=tmp_path / "job.db" if has_state else None)
+    is_dated, title = axis_and_title(run.plot(unique_id=5, horizon="2 months"))
+    assert is_dated
+    assert "unique_id 5, horizon 2 months" in title
+
+
+def test_so_has_that_of_a_frame_with_dates():
+    frame = pd.DataFrame({"a": [1.0, 2.0, 4.0], "b": 3.0}, pd.date_range("2024-03-01", periods=3))
+    run = arena.forecast(frame[::-1], np.ones(3))
+    np.testing.assert_array_equal(run.dates, frame.index)
+    assert axis_and_title(run.plot())[0]
+    assert not axis_and_title(arena.forecast(frame.to_numpy(), np.ones(3)).plot())[0]

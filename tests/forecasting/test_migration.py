@@ -111,6 +111,53 @@ def test_a_change_from_before_can_be_let_pass(tmp_path):
     assert job.log() == batch(rows)
 
 
+PARTS = ["weeks", "seasons"]  # of which version 0.1 read only the year, and only the round
+
+
+def by_week(rows):
+    return [row.split(",", 1)[1] for row in rows]
+
+
+@pytest.mark.parametrize("name", PARTS)
+@pytest.mark.parametrize(
+    "sends",
+    [
+        [(0, 8), (0, 8), (0, 10)],
+        [(5, 7), (6, 9), (9, 10), (0, 10)],
+        [(0, 0), (3, 4), (5, 6), (6, 10), (2, 5)],
+    ],
+)
+def test_a_job_that_knew_a_part_of_the_time_goes_on_by_the_whole(name, sends, tmp_path):
+    job, head, rows = begun(name, tmp_path)
+    log = job.out.read_bytes()
+    for start, end in sends:
+        assert "issued together" not in job(head, *rows[start:end])
+    assert job.out.read_bytes().startswith(log)
+    assert job.log() == batch(by_week(rows))
+    assert job.cells({"weeks": "year", "seasons": "round"}[name])[-1] in rows[-1].split(",")[:2]
+
+
+def test_a_week_that_waited_is_found_after_later_ones_were_issued(tmp_path):
+    job, head, rows = begun("weeks", tmp_path)
+    job(head, *rows[6:8], options=["--time", "year"])
+    assert "Learnt 1 outcome" in job(head, rows[5], *rows[8:], options=["--time", "year"])
+    assert job.log()[7:] == batch(by_week(rows), 8)
+
+
+def test_a_corrected_or_revised_week_is_not_learnt_twice(tmp_path):
+    job, head, rows = begun("weeks", tmp_path)
+    for changed in (0, 3, 5):
+        revised = [row + "1" * (at == changed) for at, row in enumerate(rows[:7])]
+        assert "forecasts" in job(head, *revised, status=2)
+    assert "no such row" in job(head, rows[0] + "1", status=2)
+    assert "column is missing" in job(head[:-2], rows[5].rpartition(",")[0], status=2)
+    rows[3] = rows[3].replace(",21.9,", ",30,")
+    assert "corrected" in job(head, *rows[:8])
+    job(head, "2024,5,40,,,", *rows[8:])
+    rows[7] = rows[7].replace(",20.5,", ",40,")
+    assert job.log()[7:] == batch(by_week(rows), 8)
+
+
 def test_an_expert_joins_a_migrated_job(tmp_path):
     job, head, rows = begun("dates", tmp_path)
     job(head, *rows[5:7])

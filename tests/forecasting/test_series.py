@@ -95,10 +95,14 @@ def test_a_learner_is_tuned_to_the_length_of_its_series():
         np.testing.assert_array_equal(record["predictions"][own], run.predictions)
 
 
+def columns_for(rows):
+    return {"predictions": np.empty(len(rows.known)), "weights": np.empty(rows.forecasts.shape)}
+
+
 @pytest.mark.parametrize(("learner", "outcome_range"), LEARNERS)
 def test_a_series_goes_on_from_a_stop_with_the_same_bits(learner, outcome_range):
     rows, methods = table([150]), [method(learner, outcome_range=outcome_range)]
-    whole = play_series(methods, NAMES, rows, str, keep=["weights"]).record
+    whole = play_series(methods, NAMES, rows, str, columns_for(rows)).record
     stop, since = None, -np.inf
     for until in [2, 3, 30, 31, 60, np.inf]:
         own = (rows.known >= since) & (rows.issued < until)
@@ -107,7 +111,7 @@ def test_a_series_goes_on_from_a_stop_with_the_same_bits(learner, outcome_range)
         columns = rows.forecasts, outcomes, rows.issued, rows.known
         piece = SeriesRows(*(column[own] for column in columns), np.array([0, own.sum()]))
         resumption = Resumption([stop], [until])
-        played = play_series(methods, NAMES, piece, str, keep=["weights"], resumption=resumption)
+        played = play_series(methods, NAMES, piece, str, columns_for(piece), resumption=resumption)
         is_new = piece.issued >= since
         for name in "predictions", "weights":
             np.testing.assert_array_equal(played.record[name][is_new], whole[name][own][is_new])

@@ -2,16 +2,20 @@
 
 import functools
 import math
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import attrs
 import numpy as np
 
+from arena.errors import BadInput
 from arena.forecasting.backtest import checked_keys
 from arena.forecasting.daily.incoming import Clock, Incoming, digest_of, series_numbers, take_in
 from arena.forecasting.daily.inherited import Past, lacks_a_time
 from arena.forecasting.daily.merging import News, Trust
 from arena.forecasting.daily.outcomes import OutcomeTable
+from arena.forecasting.daily.retiming import Retiming
 from arena.forecasting.daily.rows import RowFormat, Rows, extreme_by_series, is_silent, taken
 from arena.forecasting.daily.settings import NO_TIMES, Settings
 from arena.forecasting.daily.store import Store
@@ -19,6 +23,7 @@ from arena.forecasting.daily.sums import SeriesSums
 from arena.forecasting.daily.update import Today, Update, Updated
 from arena.forecasting.mixer import is_blank
 from arena.forecasting.plan import Plan
+from arena.forecasting.request import Request
 from arena.forecasting.series import SeriesMixer
 from arena.forecasting.sorting import sort_order, starts_of_runs
 from arena.tables import Table
@@ -39,9 +44,11 @@ class Day:
     settings: Settings
     table: Table
     outcomes: Table | None
+    parts: Table | None = None  # the table with only `settings.part_of_time` for its time
 
     form: RowFormat = attrs.field(init=False)
     incoming: Incoming = attrs.field(init=False)
+    digest: str = attrs.field(init=False)
     trust: Trust = attrs.field(init=False)
     past: Past | None = None
     alone: list[OutcomeTable] = attrs.Factory(list)
@@ -51,27 +58,28 @@ class Day:
     leavers: list[str] = attrs.Factory(list)
     new_series: int = 0
     new: np.ndarray = _NO_ROWS  # the rows of the table that a forecast was issued for
-    issued: dict[str, np.ndarray] = attrs.Factory(dict)  # fields of those, by the table's rows
+    issued: dict[str, np.ndarray] = attrs.Factory(dict)  # by the table's rows, new or not
     waiting: list[Rows] = attrs.Factory(list)
     last_weights: list[np.ndarray] = attrs.Factory(list)  # of each series and level
     sums: list[SeriesSums] = attrs.Factory(list)
     whole: Rows | None = None  # every row of a job with one series, if all were loaded
 
-    def run(self, allow_revisions: bool, all_new: bool) -> None:
+    def run(self, request: Request) -> None:
         store, settings = self.store, self.settings
         sheet = self.plan.sheet(self.table, settings.classes)
-        was_seen = store.has_seen(digest_of(self.table, sheet))
-        if settings.has_full_keys or (was_seen and settings.clock != NO_TIMES):
-            all_new = False  # the keys, or the times in the digest, show which rows are new
-        self.trust = Trust(allow_revisions, all_new, was_seen and not all_new)
+        self.digest = digest_of(self.table, sheet)
+        self.trust = self._trust(request)
         self.newcomers = index_by_name(settings.experts, sheet.names)[1]
         settings.experts += self.newcomers
         self._check_the_checkpoints()
         self.form, self.past = RowFormat(settings, store.series_labels()), Past.of(store)
+        for name in {"predictions", "weights", "lower", "upper"} & {*(self.form.dtype.names or ())}:
+            self.issued[name] = np.full((len(self.table), *self.form.dtype[name].shape), math.nan)
         source = self._take_in(sheet)
         if self.outcomes is not None:
             sheet = self.plan.sheet(self.outcomes, settings.classes)
-            trust = Trust(allow_revisions, False, store.has_seen(digest_of(self.outcomes, sheet)))
+            was_seen = store.has_seen(digest_of(self.outcomes, sheet))
+            trust = Trust(request.allow_revisions, False, was_seen)
             self._take_alone(self.outcomes, sheet, trust)
         for update in self._updates(source):
             self._gather(update.run())
@@ -83,6 +91,27 @@ class Day:
             present = [settings.experts[at] for at in sorted(self.incoming.places)]
             self.leavers = [name for name in settings.present if name not in present]
             settings.present = present
+
+    def _trust(self, request: Request) -> Trust:
+        """A table that came before is not new for being called so, unless it is a repeat."""
+        was_seen, settings = self.store.has_seen(self.digest), self.settings
+        all_new = request.new_rows and not settings.has_full_keys
+        if settings.clock == NO_TIMES and len(self.table) and (all_new or not was_seen):
+            stamp = _time_of_writing(request.table)
+            is_same_file = stamp is not None and self.store.has_seen(f"{self.digest} {stamp}")
+            if was_seen and not (is_same_file or request.allow_repeats):
+                raise BadInput(
+                    f"{self.table.path} has the very rows of an earlier run, and no time column to "
+                    "tell whether they were sent twice, so nothing was changed. If they are new "
+                    "rounds, add --allow-repeats. If not, the job has them already."
+                )
+        if all_new and was_seen and not request.allow_repeats:
+            all_new = False
+            self.remarks.append(
+                "These rows came before, and count once. If they are further rounds with the same "
+                "numbers, add --allow-repeats."
+            )
+        return Trust(request.allow_revisions, all_new, was_seen and not all_new)
 
     def _check_the_checkpoints(self) -> None:
         """They are of no use once the experts or a learner's code have changed."""
@@ -115,10 +144,13 @@ class Day:
         source = np.arange(len(table))
         if settings.is_migrated:
             source = source[~lacks_a_time(self.store, settings, table, sheet)]
-        clock = Clock(self.store, settings, self.trust.all_new, self.trust.was_seen)
+        clock = Clock(self.store, settings, self.trust.all_new, self.trust.was_seen, self.digest)
         self.incoming = take_in(
             self.store, form, table, sheet, keys, clock.times(table, keys, source)
         )
+        if self.past and self.parts:
+            Retiming(self.past, form, self.incoming, self.parts).run(self.plan, self.trust.all_new)
+            self.past = Past.of(self.store)
         if self.past:
             source, self.news = self.past.sift(
                 self.plan, form, self.incoming, source, self.trust, self.remarks
@@ -165,14 +197,10 @@ class Day:
     def _gather(self, updated: Updated) -> None:
         self.news.add(updated.news)
         self.sums.append(updated.sums)
-        self.new = np.concatenate([self.new, updated.source])
-        issued = updated.issued
-        for name in {"predictions", "weights", "lower", "upper"}.intersection(
-            issued.dtype.names or ()
-        ):
-            if name not in self.issued:
-                self.issued[name] = np.empty((len(self.table), *issued[name].shape[1:]))
-            self.issued[name][updated.source] = issued[name]
+        self.new = np.concatenate([self.new, updated.new])
+        for source, rows in updated.issued:
+            for name, column in self.issued.items():
+                column[source] = rows[name]
         if len(self.form.series_labels) == 1:
             self.whole = updated.whole
         latest = taken(updated.latest, ~np.isnan(updated.latest["weights"][:, 0]))
@@ -182,3 +210,10 @@ class Day:
         order = sort_order(*learners, latest["limit"], keys.issued, keys.time)[::-1]
         lasts = order[starts_of_runs(*(column[order] for column in learners))]
         self.last_weights.append(latest["weights"][lasts])
+
+
+def _time_of_writing(table: object) -> int | None:
+    """A file that has not been written since an earlier run is the one that was sent then."""
+    if isinstance(table, str | os.PathLike) and Path(table).is_file():
+        return Path(table).stat().st_mtime_ns
+    return None

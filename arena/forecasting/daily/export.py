@@ -24,15 +24,15 @@ from arena.players.registry import Registry
 def forecaster_data(path: Path, registry: Registry) -> dict[str, Any]:
     """It has learnt every outcome that the job has. The other rows wait, under their entries."""
     with store.reading(path) as own, state.opening(path):
-        settings, past = Settings(**own.setting("job")), Past.of(own)
+        settings, past = Settings.kept_in(own), Past.of(own)
         if settings.has("by") or settings.has("quantile"):
             raise BadInput("it has a learner for each series or level, and a Forecaster is one")
         plan, chunks = settings.plan(registry), own.chunks(0, -math.inf)
         method = state.method_from(settings.recipes[0], registry)
     form = RowFormat(settings, [()])
-    rows = np.frombuffer(b"".join(form.widened(c.rows, c.experts) for c in chunks), form.dtype)
+    rows = form.read(chunks)
     sums = SeriesSums.zeros(plan, form, range(1)).with_those_before(chunks[:1])
-    terms = sums.plus(plan, form, rows, str).groups[:, TERMS:].sum(axis=0)
+    terms = sums.plus(plan, form, rows).groups[:, TERMS:].sum(axis=0)
     order = sort_order(rows["limit"], form.keys(rows).issued, rows["time"])
     rows = taken(rows, order[~is_silent(rows)[order]])
     is_waiting = is_blank(rows["outcome"])

@@ -139,6 +139,7 @@ class Clock:
     settings: Settings
     all_new: bool
     was_seen: bool
+    digest: str  # of the table
 
     def times(self, table: Table, keys: Keys, counted: np.ndarray) -> np.ndarray:
         """Of the `counted` rows. Any others' are NaN."""
@@ -153,16 +154,22 @@ class Clock:
         return times
 
     def _by_position(self, table: Table, series: np.ndarray) -> np.ndarray:
-        """A row's place within its series, after the stored rows if all are new."""
+        """A row's place within its series, after the stored rows if all are new, or once were."""
         numbers, codes, counts = np.unique(series, return_inverse=True, return_counts=True)
-        stored = np.array([self.store.time_of_label(n, END) or 0.0 for n in numbers.tolist()])
+        stored, firsts = (
+            np.array([self.store.time_of_label(n, label) or 0.0 for n in numbers.tolist()])
+            for label in (END, self.digest)
+        )
         if (counts < stored).any() and not (self.all_new or self.was_seen):
             raise BadInput(
                 f"{table.path} has no time column, and fewer rows than the job has had, so they "
                 "could be old or new. Send the whole table each time, or say with --new-rows that "
                 "every row in the file is a new round."
             )
-        firsts = stored * self.all_new
+        if self.all_new:
+            firsts = stored
+            for number, first in zip(numbers.tolist(), firsts, strict=True):
+                self.store.set_label(number, self.digest, first)
         for number, end, before in zip(numbers.tolist(), firsts + counts, stored, strict=True):
             if end > before:
                 self.store.set_label(number, END, end)

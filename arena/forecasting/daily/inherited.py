@@ -36,9 +36,9 @@ _SETTING = "inherited"
 _ONLY = np.zeros(1, int)  # such a job has one series
 
 
-def migrate(store: Store, data: dict[str, Any], registry: Registry) -> Settings:
+def migrate(store: Store, data: dict[str, Any], settings: Settings, registry: Registry) -> None:
     """Fill an empty store from a job's JSON state. Its waiting rounds become the first rows."""
-    settings, past = _settings(data, registry), Past(store, data)
+    past = Past(store, data)
     store.set(_SETTING, data)
     store.add_series([()], 0)
     if settings.clock == NO_TIMES:
@@ -61,10 +61,9 @@ def migrate(store: Store, data: dict[str, Any], registry: Registry) -> Settings:
     store.add_chunks(
         [Chunk(0, INHERITED_START, math.inf, len(data["experts"]), sums, rows.tobytes())]
     )
-    return settings
 
 
-def _settings(data: dict[str, Any], registry: Registry) -> Settings:
+def settings_of(data: dict[str, Any], registry: Registry) -> Settings:
     habits, ledger = data["habits"], data["ledger"]
     time = [] if ledger["clock"] == NO_TIMES else [habits["time"]]
     schema = Schema(
@@ -125,7 +124,7 @@ class Past:
     @functools.cached_property
     def _written_times(self) -> np.ndarray:
         """For labels, their checksums."""
-        return _unpacked(self.data["ledger"]["times"], "<i8").cumsum().view(float)
+        return _times_of(self.data["ledger"])
 
     @functools.cached_property
     def times(self) -> np.ndarray:
@@ -140,10 +139,10 @@ class Past:
         rounds = {int(saved["key"]) - 1: saved for saved in self.data["waiting"]}
         return {entry: rounds[entry] for entry in sorted(rounds, key=lambda e: (self.times[e], e))}
 
-    def _prints(self, name: str) -> np.ndarray:
+    def fingerprints(self, name: str) -> np.ndarray:
         return _unpacked(self.data["ledger"][name], "<u4")
 
-    def _is_settled(self) -> np.ndarray:
+    def is_settled(self) -> np.ndarray:
         """For each entry, and last for none."""
         return np.append(~np.isin(np.arange(len(self.times)), list(self.waiting)), False)
 
@@ -188,10 +187,10 @@ class Past:
         old = source[is_old]
         rows = incoming.rows(form, old)
         entries, is_altered = self._entries(rows, incoming, trust)
-        is_settled, is_spoken = self._is_settled()[entries], ~is_silent(rows)
+        is_settled, is_spoken = self.is_settled()[entries], ~is_silent(rows)
         outcomes = _fingerprints(rows["outcome"][:, None])[:, 0]
         is_corrected = (
-            is_settled & (outcomes != 0) & (outcomes != self._prints("outcomes")[entries])
+            is_settled & (outcomes != 0) & (outcomes != self.fingerprints("outcomes")[entries])
         )
         is_stray = (entries < 0) & (rows["time"] < self.times.max())
         is_altered &= is_settled
@@ -201,7 +200,7 @@ class Past:
             "no such row was there, and later rounds have been played": old[is_stray & is_spoken],
         }
         found = [f"{incoming.named(own)}: {why}" for why, own in faults.items() if len(own)]
-        is_whole = (is_settled & is_spoken & (outcomes != 0)).sum() == self._is_settled().sum()
+        is_whole = (is_settled & is_spoken & (outcomes != 0)).sum() == self.is_settled().sum()
         is_whole &= set(incoming.places) >= set(range(len(self.data["experts"])))
         if found and is_whole and (trust.allow_revisions or not is_altered.any()):
             self._adopt(plan, form, taken(rows, is_settled), entries[is_settled])
@@ -209,23 +208,31 @@ class Past:
         _refuse_or_tell(found, trust, notes)
         return np.setdiff1d(source, old[is_settled | is_stray]), News(seen=old[is_settled])
 
-    def _entries(
-        self, rows: np.ndarray, incoming: Incoming, trust: Trust
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's entry or −1, and whether its forecasts differ from that entry's."""
+    def with_same_forecasts(
+        self, rows: np.ndarray, times: np.ndarray, entry_times: np.ndarray
+    ) -> np.ndarray:
+        """Each row's entry with the same time and forecasts, or −1."""
         entries, is_spoken = np.full(len(rows), -1), ~is_silent(rows)
-        if trust.all_new:
-            return entries, entries >= 0
-        joined_at, prints = np.array(self.data["ledger"]["joined"]), self._prints("forecasts")
+        joined_at, prints = np.array(self.data["ledger"]["joined"]), self.fingerprints("forecasts")
         cells = _fingerprints(rows["forecasts"][:, : len(joined_at)])
         for start, end in itertools.pairwise([*np.unique(joined_at), len(prints)]):
             left = np.flatnonzero(is_spoken & (entries < 0))
             sums = cells[left][:, joined_at <= start].sum(axis=1, dtype=np.uint32)
             # Complex numbers sort by one part and then the other.
-            held = self.times[start:end] + 1j * prints[start:end]
-            found = paired_in_order(rows["time"][left] + 1j * sums, held)
+            held = entry_times[start:end] + 1j * prints[start:end]
+            found = paired_in_order(times[left] + 1j * sums, held)
             entries[left] = np.where(found < 0, -1, start + found)
-        is_exact, free = entries >= 0, np.setdiff1d(np.arange(len(prints)), entries)
+        return entries
+
+    def _entries(
+        self, rows: np.ndarray, incoming: Incoming, trust: Trust
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's entry or −1, and whether its forecasts differ from that entry's."""
+        if trust.all_new:
+            return np.full(len(rows), -1), np.zeros(len(rows), bool)
+        entries = self.with_same_forecasts(rows, rows["time"], self.times)
+        is_spoken = ~is_silent(rows)
+        is_exact, free = entries >= 0, np.setdiff1d(np.arange(len(self.times)), entries)
         left = np.flatnonzero(~is_exact)
         left = left[sort_order(~is_spoken[left])]
         entries[left] = np.append(free, -1)[paired_in_order(rows["time"][left], self.times[free])]
@@ -241,26 +248,50 @@ class Past:
         joined_at[: len(self.data["experts"])] = self.data["ledger"]["joined"]
         rows["forecasts"][entries[:, None] < joined_at] = math.nan
         chunks = self.store.chunks(0, -math.inf)
-        later = b"".join(form.widened(chunk.rows, chunk.experts) for chunk in chunks)
-        rows = joined(rows, np.frombuffer(later, form.dtype))
+        rows = joined(rows, form.read(chunks))
         rows["limit"] = rows["time"]
         positions = np.concatenate([entries, list(self.waiting)])
         positions = np.append(positions, len(self.times) + np.arange(len(rows) - len(positions)))
         rows = taken(rows, sort_order(rows["time"], positions))
-        sums = SeriesSums.zeros(plan, form, range(1)).with_those_before(chunks[:1])
-        chunk = Chunk(
-            0, -math.inf, math.inf, len(joined_at), sums.as_bytes(_ONLY)[0], rows.tobytes()
-        )
-        self.store.cut_off([(0, -math.inf)])
-        self.store.add_chunks([chunk])
+        self._replace(plan, form, chunks, rows, start=-math.inf)
         self.store.set(_SETTING, None)
+
+    @staticmethod
+    def set_time_aside(data: dict[str, Any], clock: str) -> None:
+        """Keep the ledger's times as a part of those of another clock, which are not yet shown."""
+        ledger, times = data["ledger"], _times_of(data["ledger"]).tolist()
+        aside = {"times": times, "shown": [math.nan] * len(times), "first_new": math.inf}
+        data["part_of_time"] = aside | {"clock": ledger["clock"]}
+        ledger |= {"clock": clock, "times": _packed_times(np.arange(len(times), dtype=float))}
+
+    def move_to(self, plan: Plan, form: RowFormat, times: np.ndarray) -> None:
+        """Give the entries and the rows that waited other times. This `Past` is then outdated."""
+        if not np.array_equal(times, self.times):
+            chunks = self.store.chunks(0, -math.inf)
+            rows = form.read(chunks).copy()
+            rows["time"][rows["limit"] == -math.inf] = times[list(self.waiting)]
+            rows = taken(rows, sort_order(rows["time"]))
+            self._replace(plan, form, chunks, rows, INHERITED_START)
+            self.data["ledger"]["times"] = _packed_times(times)
+        self.store.set(_SETTING, self.data)
+
+    def _replace(
+        self, plan: Plan, form: RowFormat, chunks: list[Chunk], rows: np.ndarray, start: float
+    ) -> None:
+        """One chunk takes the place of all these, and the scores before them stay."""
+        sums = SeriesSums.zeros(plan, form, range(1)).with_those_before(chunks[:1])
+        experts = len(form.settings.experts)
+        self.store.cut_off([(0, -math.inf)])
+        self.store.add_chunks(
+            [Chunk(0, start, math.inf, experts, sums.as_bytes(_ONLY)[0], rows.tobytes())]
+        )
 
     def check_outcomes(self, table: OutcomeTable, notes: list[str]) -> None:
         """Those that came alone, and may be of rows that only the ledger has."""
-        outcomes, is_settled = table.outcomes, self._is_settled()[:-1]
+        outcomes, is_settled = table.outcomes, self.is_settled()[:-1]
         own = np.isin(outcomes.time, self.times[is_settled]) & ~table.is_matched
         given = outcomes.time + 1j * _fingerprints(outcomes.values[:, None])[:, 0]
-        differs = own & ~np.isin(given, self.times + 1j * self._prints("outcomes"))
+        differs = own & ~np.isin(given, self.times + 1j * self.fingerprints("outcomes"))
         table.is_matched |= own
         table.is_stored |= own
         if differs.any():
@@ -307,3 +338,12 @@ def _fingerprints(values: np.ndarray) -> np.ndarray:
 
 def _unpacked(text: str, dtype: str) -> np.ndarray:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype).astype(dtype[1:])
+
+
+def _times_of(ledger: dict[str, Any]) -> np.ndarray:
+    return _unpacked(ledger["times"], "<i8").cumsum().view(float)
+
+
+def _packed_times(times: np.ndarray) -> str:
+    steps = np.diff(times.view(np.int64), prepend=0).astype("<i8")
+    return base64.b64encode(zlib.compress(steps.tobytes())).decode()

@@ -1,31 +1,29 @@
 """`arena forecast --state`: open the state, take in today's files, and write what was issued."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import attrs
 
 from arena.errors import BadInput
 from arena.forecasting import out
-from arena.forecasting.daily import inherited, store
+from arena.forecasting.daily import inherited, retiming, store
 from arena.forecasting.daily.day import Day
 from arena.forecasting.daily.log import Log
 from arena.forecasting.daily.notes import notes_on
-from arena.forecasting.daily.results import all_issued, log_columns, summary_of
+from arena.forecasting.daily.results import DayResult, log_columns
 from arena.forecasting.daily.settings import Settings, read_first
-from arena.forecasting.job import Request
 from arena.forecasting.recognition import check_can_replace, is_log
+from arena.forecasting.request import Request
+from arena.forecasting.result import Result
 from arena.forecasting.saving import state
-from arena.forecasting.summary import Json
 from arena.tables import Schema, read_outcomes
 from arena.tables.write import is_parquet
 
 
-def run_day(
-    request: Request, path: Path, *, allow_revisions: bool = False, all_new: bool = False
-) -> tuple[Json, list[str]]:
-    """Return the summary and the notes. A run that fails leaves the state as it was."""
+def run_day(request: Request, path: Path, report: Callable[[Result], None] | None) -> Result:
+    """A run that fails leaves the state as it was."""
     if request.out and is_parquet(request.out):
         raise BadInput(
             f"a job adds rows to its log, so that is CSV: name it {request.out.stem}.csv"
@@ -49,20 +47,22 @@ def run_day(
         if request.out and is_replaced:
             check_can_replace(request.out, out.given_columns(table), list(table.names))
 
-        day = Day(own, plan, settings, table, outcomes)
-        day.run(allow_revisions, all_new)
-        notes += [*table.notes, *notes_on(day, is_first)]
-        summary = summary_of(day)
-        if request.draw and (source := all_issued(day)):
-            request.draw(source.excerpt(request.drawn_rows, summary["interval"]), summary)
-        elif request.draw:
-            notes.append("The job holds no rows yet, so no chart was drawn.")
+        parts = None
+        if settings.part_of_time and table.names and len(table):
+            parts = retiming.part_of_time(settings, request, table)
+        day = Day(own, plan, settings, table, outcomes, parts)
+        day.run(request)
+        result = DayResult(day, path, [*notes, *table.notes, *notes_on(day, is_first)])
+        if report:
+            report(result)
         if request.out:
-            notes += Log(request.out, own, log_columns(day), settings.entries).write(is_replaced)
+            log = Log(request.out, own, log_columns(day), settings.entries)
+            result.notes.extend(log.write(is_replaced))
         settings.entries += len(day.new)
-        settings.keep_plugins(plan.registry, path)
+        settings.keep_plugins(plan, path)
         own.set("job", attrs.asdict(settings))
-    return summary, notes
+    result.is_committed = True
+    return result
 
 
 @contextlib.contextmanager
@@ -72,7 +72,7 @@ def _opened(
     if state.is_database(path):
         with store.changing(path) as own:
             with state.opening(path):
-                settings = Settings(**own.setting("job"))
+                settings = Settings.kept_in(own)
             yield own, settings
     elif path.exists():
         data = state.read(path)
@@ -83,7 +83,9 @@ def _opened(
             )
         with store.creating(path) as own:
             with state.opening(path):
-                settings = inherited.migrate(own, data, request.registry)
+                settings = inherited.settings_of(data, request.registry)
+                retiming.take_whole_time(settings, data, request)
+                inherited.migrate(own, data, settings, request.registry)
             notes.append(f"Brought {path} up to date. It is now an SQLite database.")
             yield own, settings
     else:

@@ -6,7 +6,6 @@ from arena.forecasting.backtest import silence
 from arena.forecasting.daily.day import Day
 from arena.forecasting.daily.incoming import Incoming
 from arena.forecasting.daily.merging import News
-from arena.forecasting.daily.settings import NO_TIMES
 from arena.forecasting.mixer import is_blank
 from arena.tables.messages import listed
 from arena.wording import count
@@ -41,8 +40,6 @@ def notes_on(day: Day, is_first: bool) -> list[str]:
         is_silent = is_blank(incoming.sheet.forecasts)
         is_silent[news.seen] = False
         notes += silence(day.table.lines[is_silent])
-    if day.trust.all_new and day.settings.clock == NO_TIMES and not is_first:
-        notes.append("With --new-rows and no time column, a file that is sent twice counts twice.")
     return notes
 
 

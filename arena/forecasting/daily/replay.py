@@ -82,16 +82,19 @@ class Replay:
         for index, of_learner in enumerate(zip(*methods, strict=True)):
             pairs = zip(checkpoints, own_levels, strict=True)
             stops = [checkpoint.get((index, level)) for checkpoint, level in pairs]
-            record, new_stops = play_series(
+            record = {"predictions": np.full((len(piece), *settings.shape), math.nan)}
+            if not index:
+                record["weights"] = np.empty((len(piece), len(settings.experts)))
+            played = play_series(
                 of_learner,
                 settings.experts,
                 played_rows,
                 lambda row: self.place(piece[row]),
+                record,
                 method_of=method_of[firsts],
-                keep=() if index else ["weights"],
                 resumption=Resumption(stops, until, settings.founders),
             )
-            for learner, stop in new_stops.items():
+            for learner, stop in played.stops.items():
                 checkpoints[learner][index, own_levels[learner]] = stop
             is_issued = ~np.isnan(record["predictions"].reshape(len(piece), -1)[:, 0])
             self.predictions[piece[is_issued], index] = record["predictions"][is_issued]

@@ -1,11 +1,13 @@
 """A job's rows, as an array of records: the keys, what was given, and what was issued."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from arena.forecasting.backtest import Interval, Issued
 from arena.forecasting.daily.settings import DATES, NUMBERS, Settings
+from arena.forecasting.daily.store import Chunk
 from arena.forecasting.keys import Groups, Keys
 from arena.forecasting.mixer import is_blank
 from arena.tables.sheet import ForecastTable
@@ -47,7 +49,11 @@ class RowFormat:
     def blank(self, count: int) -> Rows:
         return np.full(count * self.dtype.itemsize // 8, math.nan, "<f8").view(self.dtype)
 
-    def widened(self, data: bytes, experts: int) -> bytes:
+    def read(self, chunks: Iterable[Chunk]) -> Rows:
+        data = b"".join(self._widened(chunk.rows, chunk.experts) for chunk in chunks)
+        return np.frombuffer(data, self.dtype)
+
+    def _widened(self, data: bytes, experts: int) -> bytes:
         """Rows from when there were fewer experts. The others were asleep."""
         if experts == len(self.settings.experts):
             return data

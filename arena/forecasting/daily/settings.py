@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,16 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.forecasting.backtest import read
-from arena.forecasting.job import Request
+from arena.forecasting.daily.store import Store
 from arena.forecasting.keys import Keys
 from arena.forecasting.plan import Plan
 from arena.forecasting.quantiles import Distributions
+from arena.forecasting.request import Request
 from arena.forecasting.saving import state
 from arena.forecasting.timing import Timing
 from arena.game.engine.dealing import Shapes
 from arena.native import cache
+from arena.players.player import Player
 from arena.players.registry import Registry
 from arena.tables import Schema, Table, read_table
 from arena.tables.names import folded
@@ -48,6 +51,7 @@ class Settings:
     entries: int = 0  # how many forecasts have been issued
     next_time: float = 0.0  # with labels or no times: the number of the next
     is_migrated: bool = False
+    part_of_time: str | None = None  # the column that version 0.1 took for the whole time
     signature: str = ""  # of the learners that made the checkpoints
 
     @classmethod
@@ -77,19 +81,26 @@ class Settings:
         """Otherwise several rows may have one series and one time."""
         return any(map(self.has, ("issued", "horizon", "quantile")))
 
+    @classmethod
+    def kept_in(cls, store: Store) -> "Settings":
+        return cls(**store.setting("job"))
+
     def has(self, role: str) -> bool:
         return bool(self.columns.get(role))
 
     def column(self, role: str) -> str | None:
         return self.columns[role][0] if self.has(role) else None
 
-    def plan(self, registry: Registry) -> Plan:
+    def plan(self, registry: Registry, passed: Mapping[str, Player] | None = None) -> Plan:
+        """`passed` has classes that are no plugins, by their labels."""
+        passed = passed or {}
         choices = {name: value for name, value in self.recipes[0].items() if name != "learner"}
+        choices["loss"] = passed.get(choices["loss"], choices["loss"])
         if self.has("quantile"):
             del choices["loss"]
         return Plan(
             registry=registry,
-            learners=[recipe["learner"] for recipe in self.recipes],
+            learners=[passed.get(recipe["learner"], recipe["learner"]) for recipe in self.recipes],
             choices=choices,
             timing=Timing.of(**self.timing),
             percent=self.percent,
@@ -98,10 +109,15 @@ class Settings:
     def resume(self, request: Request, path: Path) -> Plan:
         """The job's plan. Refuse a request that asks for another."""
         registry = self._with_plugins(request.registry, path)
+        asked_for = [("learner", each) for each in request.learners]
+        asked_for += [("loss", request.choices["loss"])] if "loss" in request.choices else []
+        players = (registry.player(*pair) for pair in asked_for if not isinstance(pair[1], str))
+        passed = {player.label: player for player in players}
         with state.opening(path):
             for recipe in self.recipes:
-                state.method_from(recipe, registry)
-            plan = self.plan(registry)
+                own = passed.get(recipe["learner"]), passed.get(recipe["loss"])
+                state.method_from(recipe, registry, *own)
+            plan = self.plan(registry, passed)
         given = request.plan()
         _check_methods(plan, given, path, self.has("quantile"))
         timing = Timing.of(
@@ -129,14 +145,14 @@ class Settings:
                 )
         return Registry([*given.files, *missing]) if missing else given
 
-    def keep_plugins(self, registry: Registry, path: Path) -> None:
+    def keep_plugins(self, plan: Plan, path: Path) -> None:
         """Those that the learners and the loss come from."""
         used = {
             origin
-            for method in self.plan(registry).methods()
+            for method in plan.methods()
             for origin in method.learner.origins | method.loss.origins
         }
-        self.plugins = sorted(file.location for file in registry.files if file.path in used)
+        self.plugins = sorted(file.location for file in plan.registry.files if file.path in used)
         for file in self.plugins:
             with contextlib.suppress(OSError):  # then it has to be passed each time
                 _permit(path, file).parent.mkdir(parents=True, exist_ok=True)
@@ -149,9 +165,8 @@ class Settings:
             raise BadInput(
                 f"the state was made with the target {schema.target}, not {target}. {_KEEP_TO_IT}"
             )
-        table = read_table(
-            request.file, schema=schema, loss=plan.methods()[0].loss.cls, **request.reading
-        )
+        reading = request.reading_without_time(self.part_of_time)
+        table = read_table(request.table, schema=schema, loss=plan.methods()[0].loss.cls, **reading)
         self.check_keys(table)
         self.schema = table.schema.as_data()
         return table
@@ -180,7 +195,7 @@ class Settings:
 
 
 def read_first(plan: Plan, request: Request) -> Table:
-    table = read(plan, request.file, request.reading | {"exact_times": True})
+    table = read(plan, request.table, request.reading | {"exact_times": True})
     if not len(table):
         raise BadInput(f"{table.path} has no rows")
     if plan.percent and table.quantile:  # a later day may bring only some of the levels

@@ -8,7 +8,6 @@ import numpy as np
 from arena.forecasting.daily.rows import RowFormat, Rows, series_of
 from arena.forecasting.daily.store import Chunk, Store
 from arena.forecasting.keys import Groups
-from arena.forecasting.mixer import Place
 from arena.forecasting.plan import Plan, is_of_numbers
 from arena.forecasting.scores import LOSSES, LOSSES_BESIDE, Sums, Totals, added_up, score_rows
 from arena.forecasting.sorting import group_numbers
@@ -42,12 +41,12 @@ class SeriesSums:
         numbers = np.frombuffer(b"".join(groups), "<f8")
         return SeriesSums(self.first, numbers.reshape(-1, self.groups.shape[1]), experts)
 
-    def plus(self, plan: Plan, form: RowFormat, rows: Rows, place: Place) -> "SeriesSums":
+    def plus(self, plan: Plan, form: RowFormat, rows: Rows) -> "SeriesSums":
         if not len(rows):
             return self
         series = series_of(rows)
         issued = form.issued(rows)
-        terms, experts = score_rows(plan, issued, place, series - self.first, len(self.experts))
+        terms, experts = score_rows(plan, issued, series - self.first, len(self.experts))
         zeros = np.zeros(len(rows))
         horizons = rows["horizon"] if form.has_horizons else zeros
         levels = zeros if issued.keys.levels is None else issued.keys.levels

@@ -16,7 +16,7 @@ from arena.forecasting.daily.rows import RowFormat, Rows, extreme_by_series, ser
 from arena.forecasting.daily.store import Checkpoint, Chunk, Store
 from arena.forecasting.daily.sums import SeriesSums
 from arena.forecasting.keys import Keys
-from arena.forecasting.mixer import Place, is_blank
+from arena.forecasting.mixer import is_blank
 from arena.forecasting.plan import Plan
 from arena.forecasting.schedule import sees_before
 from arena.forecasting.sorting import group_numbers, sort_order, starts_of_runs
@@ -42,8 +42,8 @@ class Today:
 class Updated:
     news: News
     sums: SeriesSums
-    issued: Rows  # today
-    source: np.ndarray  # of those, in today's table
+    new: np.ndarray  # the rows of today's table that a forecast was issued for
+    issued: list[tuple[np.ndarray, Rows]]  # any rows of that table, and the job's rows for them
     latest: Rows  # of each series' last chunk
     whole: Rows | None  # every row, if all had to be loaded
 
@@ -81,8 +81,7 @@ class Update:
         store, form = self.today.store, self.today.form
         pairs = zip(self.members, self.since.tolist(), strict=True)
         self.chunks = [store.chunks(series, since) for series, since in pairs]
-        data = b"".join(form.widened(c.rows, c.experts) for own in self.chunks for c in own)
-        stored = np.frombuffer(data, form.dtype)
+        stored = form.read(chunk for own in self.chunks for chunk in own)
         merged, news = merge(form, stored, self.today.incoming, self.source, self.today.trust)
         self.merged, self.owner = merged, series_of(merged.rows) - self.members.start
         news_of_outcomes = [table.give_to(form, merged) for table in self.today.alone]
@@ -202,15 +201,18 @@ class Update:
         sums = SeriesSums.zeros(today.plan, today.form, self.members)
         sums = sums.with_those_before([base for base in bases if base])
         for piece_starts, ends in zip(edges.T, edges.T[1:], strict=False):
-            at = np.flatnonzero(
-                (rows["time"] >= piece_starts[owner]) & (rows["time"] < ends[owner])
-            )
+            at = (rows["time"] >= piece_starts[owner]) & (rows["time"] < ends[owner])
             piece, written = taken(rows, at), np.flatnonzero(is_changed & (piece_starts < math.inf))
             self._store(piece, written, piece_starts, ends, sums)
-            sums = sums.plus(today.plan, today.form, piece, _among(at, place))
+            sums = sums.plus(today.plan, today.form, piece)
         last_starts = edges.max(axis=1, where=edges < math.inf, initial=-math.inf)
         latest = taken(rows, rows["time"] >= last_starts[owner])
-        return Updated(news, sums, taken(rows, is_new), source[is_new], latest, whole)
+        is_known = (merged.source >= 0) & ~merged.is_new
+        issued = [
+            (merged.source[is_known], taken(merged.rows, is_known)),
+            (source[is_new], taken(rows, is_new)),
+        ]
+        return Updated(news, sums, source[is_new], issued, latest, whole)
 
     def _store(
         self,
@@ -236,7 +238,3 @@ class Update:
             )
             for at, own in zip(written.tolist(), sums.as_bytes(first + written), strict=True)
         )
-
-
-def _among(rows: np.ndarray, place: Place) -> Place:
-    return lambda index: place(rows[index])

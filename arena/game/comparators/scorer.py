@@ -16,27 +16,49 @@ from arena.wording import describe_error
 
 
 @attrs.define(eq=False)
-class _Values:
+class _Pass:
+    """The arrays have a row for each round."""
+
     loss: Any
-    points: np.ndarray
-    outcomes: np.ndarray
+    forecasts: np.ndarray
+    given: np.ndarray  # what the loss takes beside those: outcomes, or weights
     out: np.ndarray
 
     def run(self) -> None:
-        for t in range(len(self.points)):
-            self.out[t] = self.loss.value(
-                read_only_copy(self.points[t]), read_only_copy(self.outcomes[t])
-            )
+        raise NotImplementedError
 
 
 @attrs.define(eq=False)
-class _Gradients(_Values):
+class _Values(_Pass):
+    wanted: np.ndarray
+
     def run(self) -> None:
-        for t in range(len(self.points)):
+        for t in range(len(self.forecasts)):
+            forecasts, outcome = self.forecasts[t], read_only_copy(self.given[t])
+            out, wanted = self.out[t], self.wanted[t]
+            for i in range(len(out)):
+                if wanted[i]:
+                    out[i] = self.loss.value(read_only_copy(forecasts[i]), outcome)
+
+
+@attrs.define(eq=False)
+class _Gradients(_Pass):
+    def run(self) -> None:
+        for t in range(len(self.forecasts)):
             slope = self.loss.gradient(
-                read_only_copy(self.points[t]), read_only_copy(self.outcomes[t])
+                read_only_copy(self.forecasts[t]), read_only_copy(self.given[t])
             )
             put_at(slope, self.out[t : t + 1])
+
+
+@attrs.define(eq=False)
+class _Combinations(_Pass):
+    def run(self) -> None:
+        for t in range(len(self.forecasts)):
+            mix = self.loss.combine(
+                read_only_copy(self.given[t]), read_only_copy(self.forecasts[t])
+            )
+            put_at(mix, self.out[t : t + 1])
 
 
 class Scorer:
@@ -54,14 +76,21 @@ class Scorer:
         highest = np.fmax.reduce(forecasts, axes, keepdims=True)
         filled = np.where(np.isnan(forecasts), lowest, forecasts)
         if hasattr(self.loss, "combine"):
-            with self._blaming_the_loss():
-                return np.array(list(map(self.loss.combine, weights, filled)), float)
+            return self._apply(_Combinations, filled, weights, np.empty_like(filled[:, 0], float))
         means = np.einsum("ti,ti...->t...", weights, filled)
         return means.clip(lowest[:, 0], highest[:, 0])  # rounding must not leave the loss's domain
 
     def values(self, predictions: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """The loss of each prediction, at its own outcome."""
-        return self._apply(_Values, predictions, outcomes, np.empty(len(predictions)))
+        return self.losses(predictions[:, None], outcomes, np.ones((len(predictions), 1), bool))[
+            :, 0
+        ]
+
+    def losses(self, forecasts: np.ndarray, outcomes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Of each expert in each round where it is `wanted`, and elsewhere 0."""
+        out = np.zeros(forecasts.shape[:2])
+        wanted = np.require(np.broadcast_to(wanted, out.shape), bool, ["C", "W"])
+        return self._apply(_Values, forecasts, outcomes, out, wanted)
 
     def gradients(self, predictions: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """The loss's gradient at each prediction."""
@@ -75,15 +104,20 @@ class Scorer:
             return self.loss.accepts(read_only_copy(forecast), read_only_copy(outcome))
 
     def _apply(
-        self, kind: type[_Values], predictions: np.ndarray, outcomes: np.ndarray, out: np.ndarray
+        self,
+        kind: type[_Pass],
+        forecasts: np.ndarray,
+        given: np.ndarray,
+        out: np.ndarray,
+        *more: np.ndarray,
     ) -> np.ndarray:
-        if len(predictions) != len(outcomes):  # native code would read past the end
-            raise ValueError(f"{len(predictions):,} predictions have {len(outcomes):,} outcomes")
-        arrays = [np.require(array, float, ["C", "W"]) for array in (predictions, outcomes)]
-        worker = kind(self.loss, arrays[0], arrays[1], out)
+        if len(forecasts) != len(given):  # native code would read past the end
+            raise ValueError(f"{len(forecasts):,} predictions have {len(given):,} outcomes")
+        forecasts, given = (np.require(array, float, ["C", "W"]) for array in (forecasts, given))
+        worker = kind(self.loss, forecasts, given, out, *more)
         with self._blaming_the_loss():
             if is_compiled(type(self.loss)):
-                sweep(worker, len(out))
+                sweep(worker, out.size)
             else:
                 worker.run()
         return out

@@ -66,6 +66,7 @@ class ScheduledLoop(Loop):
     outcomes: np.ndarray = NO_ROWS
     outcome: Vector = NOTHING  # the part of the queue's current round that holds one
     packed: np.ndarray = NO_ROWS
+    last_weights: Vector = NOTHING  # of the latest round in which anyone was awake
     until: Vector = attrs.Factory(lambda: np.zeros(1))
     # The NEXT row to play, the one to STOP at, and how many rounds are PACKED.
     marks: np.ndarray = attrs.Factory(lambda: np.zeros(3, np.int64))
@@ -85,6 +86,8 @@ class ScheduledLoop(Loop):
                 return
             self.turn[1] = self.queue.marks[ISSUED] = row
             is_scored = not math.isnan(self.issue(row))
+            if not math.isnan(self.rules.weights[0]):
+                assign(self.last_weights, self.rules.weights)
             is_due = row + 1 < stop and self.dues[row] < self.times[row + 1]
             if is_scored and is_due and self.queue.has_none_in_line():
                 self.rules.feed_learner()

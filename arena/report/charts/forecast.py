@@ -1,12 +1,15 @@
 """The chart of `arena forecast`: one series in full, and the regret over them all."""
 
 import altair as alt
+import numpy as np
+from altair.typing import ChartType
 
-from arena.forecasting.excerpt import Excerpt
+from arena.forecasting.batch import Run
+from arena.forecasting.excerpt import Excerpt, Times
 from arena.forecasting.summary import Json
 from arena.report import text
 from arena.report.charts import game, strips
-from arena.report.charts.style import COLOURS
+from arena.report.charts.style import COLOURS, finished
 from arena.report.charts.timeline import Timeline
 from arena.wording import count
 
@@ -25,6 +28,17 @@ def heading(excerpt: Excerpt, summary: Json) -> tuple[str, str]:
     if excerpt.which:
         facts.append(f"Every panel but the regret shows only {excerpt.which}.")
     return f"{name}, combining {count(len(summary['experts']), 'expert')}", " ".join(facts)
+
+
+def plot_run(run: Run) -> ChartType:
+    """A run of `arena.forecast` that has dates."""
+    assert run.dates is not None
+    instants = np.maximum.accumulate(run.dates.view(np.int64))  # a local clock can go back
+    times = Times(instants.astype(float), run.dates)
+    excerpt = Excerpt(
+        run=run, times=times, regrets=run.regrets, regret_times=times, is_one_game=True
+    )
+    return finished(chart(excerpt), *game.heading(run))
 
 
 def chart(excerpt: Excerpt) -> alt.VConcatChart:
