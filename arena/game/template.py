@@ -76,9 +76,9 @@ class Template:
         return self._streams is not None
 
     @property
-    def meets_doubles(self) -> bool:
-        """Whether it has been dealt losses that way, and not as bytes."""
-        return any(("dealt", True) in streams for streams in self._traces)
+    def may_meet_doubles(self) -> bool:
+        """True until it has played on losses that take less room, as bytes do."""
+        return all(("dealt", True) in streams for streams in self._traces)
 
     def members(self, trace: Trace, seeds: np.ndarray) -> list[Member]:
         if not self._streams:

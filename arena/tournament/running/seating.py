@@ -42,7 +42,7 @@ class Seating:
             most = min(most, _MOST_KEPT // (8 * learners * cell.rounds * cell.numbers_a_round))
         lanes, done = LANES if cell.experts <= MOST_EXPERTS_IN_LANES else 1, 0
         while done < len(ends) - 1:
-            are_doubles = any(template.meets_doubles for template in self._templates.values())
+            are_doubles = all(template.may_meet_doubles for template in self._templates.values())
             seeds = min(most, _MOST_DEALT // (losses * (8 if are_doubles else 1)))
             start, done = done, min(done + lanes * max(1, seeds // lanes), len(ends) - 1)
             yield slice(int(ends[start]), int(ends[done]))
