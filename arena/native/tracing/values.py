@@ -74,7 +74,7 @@ class Value:
         return refuse(f"a trace lacks `.{name}`")
 
 
-METHODS: dict[str, Any] = {}  # `library` fills it with the functions that arrays have as methods
+METHODS: dict[str, Any] = {}  # those of arrays, which `numpy_functions` adds
 
 
 class Number(Value):
