@@ -5,7 +5,6 @@ import attrs
 from arena.game.limits import Range
 from arena.game.setting import Setting
 from arena.game.settings.bandit import BanditSetting
-from arena.game.settings.forecasts import ForecastSetting
 from arena.game.settings.linear import LinearSetting
 from arena.players.player import Player
 
@@ -17,8 +16,11 @@ def setting_of(
     outcome_range: Range | None,
     delay: int,
 ) -> Setting:
-    kind = ForecastSetting if loss else LinearSetting
-    return kind(loss_range, loss, gradient, outcome_range, delay)
+    if not loss:
+        return LinearSetting(loss_range, loss, gradient, outcome_range, delay)
+    from arena.game.settings.forecasts import ForecastSetting  # which a linear game is spared
+
+    return ForecastSetting(loss_range, loss, gradient, outcome_range, delay)
 
 
 def for_learner(setting: Setting, is_bandit: bool) -> Setting:
