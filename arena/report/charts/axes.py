@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from arena.report.charts.style import NUMBER_FORMAT
 
 LOG_NOTE = " (log scale)"
+FLATTENING = 8  # a value this many times the typical one calls for a logarithmic axis
 _DAY = 86_400_000
 
 

@@ -27,6 +27,7 @@ Numbers = Sequence[float] | np.ndarray
 HEADROOM = 7  # pixels, so that a marker at the top does not lift its panel's title
 ROOM = 5  # pixels at either end, so that a pointer on a curve's last point is in its panel
 LONGEST_PANEL_NAME = 34
+MOST_PANELS = 8  # past this, a chart of a run has only its largest number of experts
 MARKERS = 4  # on each curve, so that curves differ in more than colour
 
 

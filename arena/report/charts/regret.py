@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.report.charts import lines
-from arena.report.charts.axes import LOG_NOTE, Axis
+from arena.report.charts.axes import FLATTENING, LOG_NOTE, Axis
 from arena.report.charts.comparators import Measure
 from arena.report.charts.lines import Curve
 from arena.report.charts.style import Legend
@@ -20,9 +20,6 @@ from arena.tournament.ranking.leaderboard import Leaderboard
 from arena.tournament.results import Results
 from arena.tournament.store.records import Cell
 from arena.wording import count
-
-MOST_PANELS = 8  # past this, only the largest number of experts is drawn
-FLATTENING = 8  # a curve this many times the typical one calls for a logarithmic axis
 
 
 def legend_of(board: Leaderboard) -> Legend:
@@ -46,7 +43,7 @@ def choose(
         raise BadInput("this run has no finished game to draw")
     cells = results.select(learners, adversaries, experts, rounds, among=cells)
     cells = results.select(rounds=max(cell.rounds for cell in cells), among=cells)
-    if len({(cell.adversary, cell.experts) for cell in cells}) > MOST_PANELS:
+    if len({(cell.adversary, cell.experts) for cell in cells}) > lines.MOST_PANELS:
         largest = {c.adversary: c.experts for c in sorted(cells, key=lambda cell: cell.experts)}
         cells = [cell for cell in cells if cell.experts == largest[cell.adversary]]
     return sorted(cells, key=lambda cell: cell.experts)

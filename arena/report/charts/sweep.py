@@ -15,7 +15,7 @@ from arena.game.comparators import ComparatorLike
 from arena.players.specs import Spec
 from arena.players.writing import brief_names
 from arena.report.charts import lines, style
-from arena.report.charts.axes import LOG_NOTE, Axis
+from arena.report.charts.axes import FLATTENING, LOG_NOTE, Axis
 from arena.report.charts.lines import Curve
 from arena.report.charts.names import label, short_labels
 from arena.report.charts.style import NUMBER_FORMAT, Legend
@@ -27,9 +27,7 @@ from arena.tournament.store.records import Cell
 from arena.wording import count, suggestion
 
 SIZES = {"experts": "expert", "rounds": "round"}
-MOST_PANELS = 8  # past this, only the largest number of experts is drawn
 MOST_IN_A_REPORT = 24  # adversaries
-FLATTENING = 8  # a value this many times the typical one calls for a logarithmic axis
 MOST_TICKS = 7  # whole numbers that each get their own
 
 
@@ -150,7 +148,7 @@ def _usual_sizes(
     if by_rounds and x != "rounds":
         cells = largest("rounds")
     panels = {(places[cell.adversary].curve, cell.experts) for cell in cells}
-    if by_experts and x != "experts" and len(panels) > MOST_PANELS:
+    if by_experts and x != "experts" and len(panels) > lines.MOST_PANELS:
         cells = largest("experts")
     return list(cells)
 

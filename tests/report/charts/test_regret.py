@@ -113,6 +113,14 @@ def test_curves_are_against_the_comparator_of_the_leaderboard(tmp_path, against)
     assert results.leaderboard().against.description in " ".join(chart.title["text"])
 
 
+def test_the_titles_name_the_loss_and_the_delay(tmp_path):
+    tournament = arena.Tournament("ewa", "random-forecasts", 2, 9, 2, loss="square", delay=3)
+    results = tournament.run(tmp_path, workers=1)
+    for chart in (results.plot(), plot_scores(results)):
+        assert "under square loss at delay 3" in " ".join(chart.title["text"])
+    assert "square loss, delay 3." in results.history(results.games[0]).plot().title["subtitle"][0]
+
+
 def test_without_the_players_code_the_curves_say_that_they_are_against_the_best_expert(tmp_path):
     arena.Tournament("ewa", Spike, 2, 9, against="swap", record="summary").run(tmp_path, workers=1)
     title = arena.load(tmp_path).plot().title
