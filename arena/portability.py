@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 
 IS_WINDOWS = sys.platform == "win32"
 
@@ -38,8 +39,10 @@ def unescaped(word: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), word)
 
 
-def command_arguments() -> list[str]:
-    return [*map(unescaped, sys.argv[1:])] if IS_WINDOWS else sys.argv[1:]
+def command_arguments(given: Sequence[str] | None = None) -> Sequence[str]:
+    """Those of this process unless others are given, as they were before `quote`."""
+    words = sys.argv[1:] if given is None else given
+    return [*map(unescaped, words)] if IS_WINDOWS else words
 
 
 def prepare_streams() -> None:

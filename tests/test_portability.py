@@ -42,9 +42,8 @@ def received(tmp_path, monkeypatch):
     return run
 
 
-def test_quoted_words_reach_the_program_whole_through_the_systems_shell(received, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["arena", *received(map(portability.quote, WORDS))])
-    assert portability.command_arguments() == WORDS
+def test_quoted_words_reach_the_program_whole_through_the_systems_shell(received):
+    assert portability.command_arguments(received(map(portability.quote, WORDS))) == WORDS
 
 
 @pytest.mark.skipif(not POWERSHELL, reason="needs PowerShell")
