@@ -10,7 +10,7 @@ from pathlib import Path
 
 # For each command that always needs a worker, the module that does its work there.
 _WORKER_MODULES = {
-    "run": "arena.tournament.running.in_worker",
+    "run": "arena.tournament.running.games",
     "play": "arena.cli.playing",
     "check": "arena.cli.checking",
     "attack": "arena.cli.attacking",

@@ -71,6 +71,7 @@ def main() -> None:
     threading.Thread(target=_keep_watch, args=(parent, parent_runs), daemon=True).start()
     parent.send("started", os.getpid())
     importlib.import_module(module)
+    cache.warm_up()  # every game needs machine code
     gc.freeze()
     gc.enable()
     while True:

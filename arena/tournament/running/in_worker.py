@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.game.roles import ENGINE
-from arena.native import cache
 from arena.tournament.roster import Origins
 from arena.tournament.running.jobs import Job, Result
 from arena.tournament.running.loaded import LoadedRoster
@@ -21,7 +20,6 @@ _roster: LoadedRoster
 
 def warm_up(parent: Parent, imports: Sequence[Import]) -> None:
     preload(imports)
-    cache.warm_up()
     # Once it has freed a block so large, glibc keeps smaller ones, and spares their page faults.
     np.empty(31 * 2**20, np.uint8)
 

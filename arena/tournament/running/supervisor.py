@@ -56,7 +56,7 @@ class Supervisor:
         self.preparing: Origins | None = None  # the origins for which the pool last had it prepare
 
     def _start(self) -> Worker:
-        return Worker(self.limits, self._launch, in_worker.__name__)
+        return Worker(self.limits, self._launch, Games.__module__)
 
     def close(self) -> None:
         for worker in filter(None, (self._spare, *self._workers.values())):
