@@ -1,19 +1,18 @@
 import contextlib
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import attrs
 from cyclopts import Parameter
 
 from arena.cli import output, supervised
 from arena.cli.options import Delay, Json, Plugins, TimeLimit, option, repeated, whole
+from arena.cli.requests import CANNOT_COMPILE, CheckRequest, Subject, is_file
 from arena.errors import BadInput, Forfeit
 from arena.wording import count
 from arena.workers.failures import WorkerFailure
 from arena.workers.watch import DEFAULT_SECONDS
 from arena.workers.worker import Listener, Worker
 
-CANNOT_COMPILE = "It plays as plain Python. @arena.compiled would not work: "
 _STATUSES = ("failed", "passed", "skipped", "not checked")
 
 
@@ -39,7 +38,8 @@ def command(
     with contextlib.closing(_Workers(time_limit)) as workers:
         reports = [one for target in targets for one in _reports(workers, request, target, json)]
         waiting = [(report, report.subject) for report in reports if report.subject]
-        chosen = _chosen_checks(request, [subject for _, subject in waiting])
+        known = [check for _, subject in waiting for check in subject.checks]
+        chosen = workers.call("choose_checks", request, known) if known else set()
         for report, subject in waiting:
             report.fill(workers, request, subject, chosen)
     if len(reports) > 1 and not json:
@@ -48,32 +48,6 @@ def command(
         output.show_json([report.as_data() for report in reports])
     statuses = {report.status for report in reports}
     return 1 if "failed" in statuses else 2 if "not checked" in statuses else 0
-
-
-@attrs.frozen
-class CheckRequest:
-    targets: tuple[str, ...]
-    effort: float
-    only: tuple[str, ...]
-    skip: tuple[str, ...]
-    experts: int | None
-    loss: str | None
-    delay: int
-    like: str | None
-    plugins: tuple[Path, ...]
-
-
-class Subject(NamedTuple):
-    """A player to check, the files to load for it, and the names of its checks."""
-
-    kind: str
-    name: str
-    files: tuple[str, ...]
-    checks: tuple[str, ...]
-
-
-def is_file(target: str) -> bool:
-    return target.lower().endswith(".py")
 
 
 class _Workers:
@@ -116,15 +90,6 @@ def _reports(
         unread.give_up(str(fault))
         return [unread]
     return [_Report(subject.kind, subject.name, is_quiet, subject) for subject in subjects]
-
-
-def _chosen_checks(request: CheckRequest, subjects: list[Subject]) -> set[str]:
-    from arena.testing.targets import chosen_checks
-
-    known = [check for subject in subjects for check in subject.checks]
-    if known and request.like and "like" not in known:
-        raise BadInput("--like compares learners, and none is named to be checked")
-    return chosen_checks(known, request.only, request.skip) if known else set()
 
 
 def _summary(reports: list["_Report"]) -> str:
@@ -226,7 +191,7 @@ class _Report:
             return f"  {'FAILED':11}  {self._title}: {', '.join(failed)}"
         return f"  {self.status:11}  {self._title}"
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> dict[str, object]:
         about: dict[str, object] = {
             "name": self.name.strip(),
             "kind": self.kind,

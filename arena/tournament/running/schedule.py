@@ -32,6 +32,7 @@ _LARGEST_HELD = 2 * 10**9  # bytes of one history, which metrics and most compar
 _GAMES_IN_A_SEARCH = 1000
 _LARGEST_BATCH = 2**27  # bytes of the histories that a batch holds
 _TRACING_SECONDS = 0.02
+_FIRST_GAME_SECONDS = 0.005  # for tracing a cell, and judging its first game
 
 
 def cells_of(tournament: TournamentKeys, roster: Roster) -> list[Cell]:
@@ -84,16 +85,22 @@ def _is_native(cell: Cell, roster: Roster) -> bool:
     return is_compiled(learner.cls) and (deals or is_compiled(adversary.cls))
 
 
+def batched_seconds(experts: int, rounds: int) -> float:
+    """A game of the quickest players, in a batch."""
+    return 3e-6 + 1e-9 * experts * rounds
+
+
 def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
     """A rough guess at one game's cost, good only for cutting work into pieces."""
+    judging = cell.judges_all * (2e-4 + 3e-8 * cell.experts * cell.rounds)
     if is_batched:
-        return 4e-6 + cell.rounds * 1e-9 * cell.experts
+        return judging + batched_seconds(cell.experts, cell.rounds)
     a_round = 3e-9 * cell.experts + (4e-8 if _is_native(cell, roster) else 1e-5)
     if cell.is_tailored:
         a_round *= _GAMES_IN_A_SEARCH
     elif cell.looks_inside:
         a_round += 1e-3
-    return 3e-4 + cell.rounds * a_round
+    return judging + 3e-4 + cell.rounds * a_round
 
 
 def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
@@ -102,8 +109,9 @@ def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
         return frozenset()
     alike: dict[object, list[Cell]] = defaultdict(list)
     for cell in unplayed:
-        histories = needs_history(roster) * LANES * len(roster.learners) * stored_bytes(cell, True)
-        is_apart = cell.looks_inside or cell.judges_all or histories > _LARGEST_BATCH
+        is_kept = needs_history(roster) or cell.judges_all
+        histories = is_kept * LANES * len(roster.learners) * stored_bytes(cell, True)
+        is_apart = cell.looks_inside or histories > _LARGEST_BATCH
         if _is_native(cell, roster) and not is_apart:
             learner = roster.learners[cell.learner]  # each entrant of a plugin has its own class
             alike[learner if learner.origins else learner.cls, cell[1:4]].append(cell)
@@ -164,7 +172,8 @@ def pieces(
         for start, stop in _cut(spent, cuts, math.inf if first.is_tailored else target):
             repeats = np.count_nonzero(np.diff(seeds[start:stop]) == 0)
             size = int(stored[stop] - stored[start]) - deal * int(repeats)
-            result.append(Piece(games[start:stop], spent[stop] - spent[start], size))
+            extra = 0 if start else _FIRST_GAME_SECONDS * len(cells)
+            result.append(Piece(games[start:stop], spent[stop] - spent[start] + extra, size))
     return sorted(result, key=lambda piece: -piece.seconds)
 
 
