@@ -195,10 +195,15 @@ def _possible_cuts(games: Steps, lanes: int, workers: int, whole_seeds: bool) ->
 
 
 def _cut(spent: np.ndarray, cuts: np.ndarray, target: float) -> Iterator[tuple[int, int]]:
-    """Each piece ends at the first of the `cuts` where it has cost the target."""
+    """Each piece ends at the first of the `cuts` where it has cost the target.
+
+    It takes in a remainder of under half the target, which would not repay being set up again.
+    """
     start, totals = 0, spent[cuts]
     while start < cuts[-1]:
         stop = int(cuts[min(totals.searchsorted(spent[start] + target), len(cuts) - 1)])
+        if totals[-1] - spent[stop] < target / 2:
+            stop = int(cuts[-1])
         yield start, stop
         start = stop
 
