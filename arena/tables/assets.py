@@ -39,12 +39,10 @@ def as_ratios(table: Table, assets: str | None, loss: object) -> Table:
         return table
     if assets != "prices":
         return attrs.evolve(table, values=1 + values / (100 if assets == "percent" else 1))
-    if table.time and not table.is_keyed and len(table.time.labels) < len(table):
+    if table.is_keyed or (table.time and len(table.time.labels) < len(table)):
         advice = f"For a row for each asset, name their column with {option('model', 'COLUMN')}."
-        raise BadInput(f"{table.path} has several prices at one time. {advice}")
-    if table.is_keyed or len(table) < 2:
-        raise BadInput(
-            f"To give ratios, {table.path} needs two rows of prices or more, of one series."
-        )
+        raise BadInput(f"{table.path} has several series, or several prices at one time. {advice}")
+    if len(table) < 2:
+        raise BadInput(f"To give ratios, {table.path} needs two rows of prices or more.")
     ratios = values[1:] / np.where(values[:-1] > 0, values[:-1], np.nan)
     return attrs.evolve(table.take(np.arange(1, len(table))), values=ratios)

@@ -40,11 +40,10 @@ class ForecastTable:
         if not classes:
             if is_text:
                 row = int((target != "").argmax())
-                odd = next((n for n, part in zip(names, parts, strict=True) if not all(part)), "")
-                unlike = f", unlike {odd}" if odd else ""
                 raise BadInput(
                     f"in {place(row)}, the outcome {str(target[row])!r} is not a number. For such "
-                    f"outcomes, name every column as in expert:{target[row]}{unlike}"
+                    "outcomes, each expert needs a column for each, named as in "
+                    f"expert:{target[row]}, that holds probabilities (not odds)."
                 )
             return cls(tuple(names), values, target)
         experts = _distinct([expert for expert, _ in parts])

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from arena.cli import main
+from arena.portability import quote
 
 NUMBERS = ["51,52.5,49", "55,54,56", "50,51,48.5"]
 # The plain mean says 50.75, 55 and 49.75.
@@ -54,7 +55,7 @@ def test_no_option_is_needed_but_the_target(tmp_path, capsys, kind):
 def test_advice_can_be_pasted_into_the_command(arena_process, write):
     write({"t.csv": PLAIN.replace("54,56", "-no value-,55") + "\nNext year\n" + PLAIN})
     command = ["forecast", "t.csv", "--target", "y", "--learner", "uniform", "--json"]
-    for advice in ("--table 1", "--blank='-no value-'"):
+    for advice in ("--table 1", f"--blank={quote('-no value-')}"):
         refused = arena_process(*command)
         assert refused.returncode == 2 and advice in refused.stderr
         command += shlex.split(advice)

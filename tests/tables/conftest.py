@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from arena.errors import BadInput
+from arena.portability import quote
 from arena.tables import read_table
 
 
@@ -24,9 +25,10 @@ def follow(read):
     """Have a table refused, and read it again with the option that the message itself offers."""
 
     def follow(content, advice, **options):
-        with pytest.raises(BadInput, match=re.escape(advice) + r"( |$)") as refusal:
-            read(content, **options)
         flag, value = shlex.split(advice)
+        offer = re.escape(f"{flag} {quote(value)}")
+        with pytest.raises(BadInput, match=offer + r"( |$)") as refusal:
+            read(content, **options)
         name = flag.removeprefix("--").replace("-", "_")
         assert f"({name}=... in Python)" in str(refusal.value)
         return read(content, **options | {name: value})

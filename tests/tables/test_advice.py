@@ -75,6 +75,24 @@ def test_advice_that_leaves_the_value_to_the_user(read, content, name, value, op
     assert (table.values.tolist(), table.target.tolist()) == (VALUES, TARGET)
 
 
+def test_a_target_that_is_a_label_shows_the_column_of_models(follow):
+    text = "date,run,value\n2024-01-01,DAM,52\n2024-01-01,Actual,51\n"
+    table = follow(text, "--model run", target="actual")
+    assert (table.values.tolist(), table.target.tolist()) == ([[52]], [51])
+
+
+def test_times_across_the_top_are_named_as_the_cause(read):
+    with pytest.raises(BadInput, match="Transpose it"):
+        read("Forecaster,2024Q1,2024Q2\nActual,2.1,2.2\nBank,2.0,2.4\n", target="Outturn")
+
+
+def test_an_hour_by_an_unknown_name_is_offered_as_one(read):
+    rows = [f"2024-01-0{1 + at // 24},{at % 24},{500 + at % 7},{501 + at % 7}" for at in range(48)]
+    text = "\n".join(["Data,Godz,y,a", *rows])
+    assert "--time Data --time Godz " in " ".join(read(text, target="y").notes)
+    assert read(text, target="y", time=["Data", "Godz"]).instants[25].item().hour == 1
+
+
 def test_a_header_of_numbers_can_be_named(follow):
     assert follow("10,20\n52,49\n54,56\n", "--header-row 1").values.tolist() == VALUES
 
@@ -131,7 +149,7 @@ def test_a_date_that_is_only_named_like_an_issue_is_asked_about(follow):
 
 
 def test_dates_in_another_language_are_not_learnt_backwards(follow):
-    text = "date,y,a\nJänner 2024,5,6\nDezember 2023,3,4\n"
+    text = "date,y,a\nstyczeń 2024,5,6\ngrudzień 2023,3,4\n"
     assert follow(text, "--order newest-first", target="y").target.tolist() == [3, 5]
 
 

@@ -82,6 +82,7 @@ def test_a_bad_expert_stays(expert, rows):
         ("cutoff", [700, 701, 702]),
         ("output_type_id", [17, 18, 19]),
         ("n_obs", [30, 31, 28]),
+        ("No. of responses", [30, 31, 28]),
         ("station_id", [54, 54, 54]),
         ("holiday", [0, 0, 0]),
         ("residual", [1.5, -2.5, 0.5]),
@@ -93,6 +94,16 @@ def test_a_decoy_shows_in_a_short_table(name, cells, rows):
     dates = ["2024-01-01", "2024-01-02", "2024-01-03"]
     table = read_table(with_column(cells, name, rows, date=dates), target="y")
     assert (table.names, table.skipped, table.time_name) == (("a", "b"), (name,), "date")
+
+
+def test_a_code_is_asked_about_though_the_outcomes_are_few(follow):
+    rows = [f"{y},{y + who / 10},{who + 5}" for y in (1.5, 2.5, 3.25) for who in (1, 2, 4, 5)]
+    table = follow(
+        "\n".join(["y,point,panellist", *rows]),
+        "--ignore panellist",
+        target="y",
+    )
+    assert table.names == ("point",)
 
 
 def test_before_any_outcome_is_known_the_other_columns_show_the_scale():

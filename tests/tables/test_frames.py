@@ -56,6 +56,16 @@ def test_a_polars_frame_is_put_oldest_first(times, order):
     assert rounds.outcomes.tolist() == COLUMNS["y"]
 
 
+def test_a_frame_with_no_rows_is_read_by_an_earlier_schema():
+    frame = pl.DataFrame(
+        {"ds": DAYS.to_pydatetime().tolist(), "cutoff": DAYS.date.tolist()} | COLUMNS
+    )
+    table = read_table(frame[:0], schema=read_table(frame, target="y").schema)
+    assert (table.values.shape, table.time.kind, table.issued.kind) == ((0, 2), "dates", "dates")
+    with pytest.raises(BadInput, match="row 1, column cutoff: '2024-01-30' is not a finite number"):
+        read_table(frame, target="y", experts=["cutoff"])
+
+
 def test_a_zoned_frame_keeps_its_wall_clock():
     time = read_table(pd.DataFrame(COLUMNS, AUTUMN), target="y").time
     assert [moment.hour for moment in time.local.tolist()] == [1, 2, 2, 3]

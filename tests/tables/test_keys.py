@@ -52,6 +52,11 @@ def test_a_hubs_table_is_pivoted_and_joined_to_its_outcomes(read, truth):
     assert read_outcomes(truth, table.schema).target.tolist() == [95, 8000]
 
 
+def test_a_hubs_outcomes_may_come_alone_on_a_later_day(read, truth):
+    schema = read(HUB, target="value", outcomes=truth).schema
+    assert read_table(truth, schema=schema).target.tolist() == [95, 8000]
+
+
 def test_another_output_type_can_be_chosen(read, follow, truth):
     table = read(HUB, target="value", outcomes=truth, output_type="mean")
     assert (table.values.tolist(), table.quantile) == ([[104]], None)

@@ -8,6 +8,10 @@ SPELLINGS = {
     "1,234.5": 1234.5,
     "1.234,5": 1234.5,
     "1\u202f234,5": 1234.5,
+    "1\u00a0234,5": 1234.5,
+    "\u00a01234.5\u00a0": 1234.5,
+    "\u00a012\u00a0%": 0.12,
+    "2,50\u00a0€": 2.5,
     "1'234.5": 1234.5,
     "1,234,567": 1234567,
     "1.234.567": 1234567,
@@ -34,6 +38,14 @@ def test_a_number_is_read_as_people_spell_it(read, cell, number):
 @pytest.mark.parametrize("cell", ["", " ", "NA", "n/a", "N.A.", "#N/A", "NaN", "null", "None", "-"])
 def test_a_blank_is_read_as_people_spell_it(read, cell):
     assert_array_equal(read(f"a,b\n{cell},1\n2,3\n").values, [[np.nan, 1], [2, 3]])
+
+
+def test_no_break_spaces_count_as_spaces_in_names_keys_and_blanks(read):
+    rows = ["unique_id;ds;real load;a", "New York;1;5;\u00a0", "New\u00a0York;2;6;\u00a0n/a"]
+    rows[0] = rows[0].replace(" ", "\u00a0")
+    table = read("\n".join([*rows, "New York\u00a0;\u00a03;7;7,5\u00a0"]), target="real load")
+    assert (table.series_labels, table.time.values.tolist()) == ([("New York",)], [1, 2, 3])
+    assert_array_equal(table.values[:, 0], [np.nan, np.nan, 7.5])
 
 
 @pytest.mark.parametrize("cell", ["1.234", "1,234"])

@@ -57,3 +57,14 @@ def test_a_short_row_is_told_and_a_long_one_refused(read):
 def test_a_matrix_can_keep_a_last_row_that_happens_to_be_a_sum(tmp_path):
     (tmp_path / "payoffs.csv").write_text("1,0\n0,1\n2,3\n3,4\n")
     assert len(read_table(tmp_path / "payoffs.csv", header=None, keep_derived=True)) == 4
+
+
+@pytest.mark.parametrize("blank", ["NA", "-", "n.a."])
+@pytest.mark.parametrize("label", ["", "match {},", "Jan 5 2024 10:{:02},"])
+def test_many_rounds_in_which_all_are_asleep_stay_and_hide_no_second_table(read, label, blank):
+    cells = [f"{blank},{blank}" if row % 2 else f"{row}.5,1.5" for row in range(60)]
+    lines = [label.format(row) + pair for row, pair in enumerate(cells)]
+    text = "\n".join(["when,a,b" if label else "a,b", *lines, ""])
+    assert read(text).lines.tolist() == list(range(2, 62))
+    with pytest.raises(BadInput, match="2 tables, starting in rows 1, 63"):
+        read(text + "Next year\n" + text)

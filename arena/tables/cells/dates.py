@@ -1,6 +1,5 @@
 """Read dates and times of day, as microseconds since 1970 in floats. NaN is no time."""
 
-import calendar
 import contextlib
 import functools
 import re
@@ -30,13 +29,31 @@ _ZONES = {"z utc gmt wet": 0, "bst west cet mez": 1, "cest mesz eet": 2, "eest m
 _ZONES |= {"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "edt": -4, "est cdt": -5}
 _ZONES |= {"cst mdt": -6, "mst pdt": -7, "pst": -8}
 _OFFSETS = {zone: hours * HOUR for zones, hours in _ZONES.items() for zone in zones.split()}
-_FILLERS = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|[-/.,:]"
-_MONTHS = {name[:n].lower() for name in calendar.month_name[1:] for n in (3, 4, 9)}
+_FILLERS = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bde\b|[-/.,:'’]"
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+_MONTHS = {"jänner": 1, "mrz": 3, "mrt": 3, "marts": 3, "maj": 5, "augusti": 8, "desember": 12} | {
+    name[:length]: month
+    for names in _MONTH_NAMES
+    for month, name in enumerate(names.split(), 1)
+    for length in (3, 4, None)
+}
 # By the shape of a date's words: a year in four digits, another number, or a month's name.
 _FORMATS = {"Ynn": "%Y %m %d", "nnY": "%d %m %Y", "nnn": "%d %m %y", "Yn": "%Y %m", "nY": "%m %Y"}
-_FORMATS |= {"nBY": "%d %b %Y", "nBn": "%d %b %y", "BnY": "%b %d %Y", "Bnn": "%b %d %y"}
-_FORMATS |= {"YBn": "%Y %b %d", "YB": "%Y %b", "BY": "%b %Y", "Bn": "%b %y"}
+_FORMATS |= {"nBY": "%d %m %Y", "nBn": "%d %m %y", "BnY": "%m %d %Y", "Bnn": "%m %d %y"}
+_FORMATS |= {"YBn": "%Y %m %d", "YB": "%Y %m", "BY": "%m %Y", "Bn": "%m %y"}
 _FORMATS |= {"Ymn": "%Y m %m", "Ydn": "%Y d %j"}
+# Quarters and halves, such as 2024 Q1, 1Q24 and H1 2024: where the letter, part and year stand.
+_PARTS_OF_YEARS = dict.fromkeys(["Yqn", "Yhn", "Ysn"], (1, 2, 0))
+_PARTS_OF_YEARS |= dict.fromkeys(["qnY", "qnn", "hnY"], (0, 1, 2))
+_PARTS_OF_YEARS |= dict.fromkeys(["nqY", "nqn"], (1, 0, 2))
 
 
 def is_date(cell: str) -> bool:
@@ -50,16 +67,17 @@ def is_date(cell: str) -> bool:
 @functools.lru_cache(maxsize=2**15)
 def midnights(text: str) -> tuple[float, float]:
     """The start of a day, week, month or quarter: read day first, and month first."""
-    if re.fullmatch(r"[a-z]+ \d+", text.lower()) and len(text.split()[1]) < 4:
+    if re.fullmatch(r"[^\W\d]+ \d{1,3}", text):
         return nan, nan  # "May 12" has no year, unlike "May-12"
     spaced = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3", text.lower())
     words = re.findall(r"\d+|[^\d\s]+", re.sub(_FILLERS, " ", spaced))
-    words = [word[:3] if word in _MONTHS else word for word in words]
     shape = "".join(map(_shape, words))
-    if shape == "qnY":
-        shape, words = "Yqn", [words[2], *words[:2]]
-    if shape == "Yqn":
-        shape, words = "Yn", [words[0], str(3 * int(words[2]) - 2)]
+    words = [str(_MONTHS.get(word, word)) for word in words]
+    if shape in _PARTS_OF_YEARS:
+        letter, part, year = (words[at] for at in _PARTS_OF_YEARS[shape])
+        part, year = (year, part) if len(part) > len(year) else (part, year)  # 24Q1
+        month = (int(part) - 1) * (3 if letter == "q" else 6) + 1
+        shape, words = "BY" if len(year) == 4 else "Bn", [str(month), year]
     if shape == "Ywn" and int(words[2]) < 54 and 0 < int(words[0]) < 9999:
         first, next_first = (datetime.fromisocalendar(int(words[0]) + n, 1, 1) for n in (0, 1))
         monday = _ticks(first) + 7 * DAY * (int(words[2]) - 1)
@@ -88,7 +106,7 @@ def _ticks(moment: datetime) -> float:
 
 def clock(text: str) -> tuple[float, float]:
     """The time since midnight, and the offset of its zone if it names one."""
-    found = _CLOCK.fullmatch(re.sub(r"^(\d\d?) ?(?=[ap]\.?m)", r"\1:00", text.lower()))
+    found = _CLOCK.fullmatch(re.sub(r"^(\d\d?) ?(?:h(\d\d)|(?=[ap]\.?m))", r"\1:\2:", text.lower()))
     if not found:
         return nan if text else 0, nan
     hour, minute, second, half, zone, sign, zone_hours, zone_minutes = found.groups("")

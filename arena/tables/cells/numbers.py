@@ -45,9 +45,11 @@ def parse_all(columns: Sequence[Arrow], decimal: str | None, blanks: Sequence[st
 
 def parse(cells: Arrow, decimal: str | None = None, blanks: Sequence[str] = ()) -> np.ndarray:
     """The numbers in a column, with NaN for a blank and infinity for any other text."""
-    if cells.type != pa.string():
-        return to_numpy(cells if cells.type == pa.float64() else cells.cast("float64", safe=False))
-    cells = pa.concat_arrays(cells.chunks or [from_strings([])])  # a copy, with no offset
+    if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+        return to_numpy(cells.cast("float64", safe=False))
+    cells = pa.concat_arrays(
+        cells.cast("string").chunks or [from_strings([])]
+    )  # a copy, with no offset
     with_points = _marks_swapped(cells) if decimal == "," else cells
     plain = try_cast(with_points, pa.float64())
     plain = try_cast(_without_usual_blanks(with_points), pa.float64()) if plain is None else plain

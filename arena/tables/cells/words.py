@@ -40,8 +40,8 @@ _KINDS = {
     r"|bemerkung(en)?|kommentare?|notiz(en)?|commentaires?|remarques?|comentarios?",
     "mean": r"(row )?(average|avg|mean)|mittelwert|moyenne",
     "total": r"(grand |row )?(totals?|sum)|summe|gesamt|somme",
-    "other": r"(.* )?(count|error|residual|std|sd)|(n|num|number of) .*|n|h|holiday|weekend|promo"
-    r"|temp(erature)?|humidity|wind speed|volume|population|lat(itude)?|lon(gitude)?",
+    "other": r"(.* )?(count|error|residual|std|sd)|(n|num|(no|number) of) .*|n|h|holiday|weekend"
+    r"|promo|temp(erature)?|humidity|wind speed|volume|population|lat(itude)?|lon(gitude)?",
 }
 _ANY_KIND = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _KINDS.items()))
 _KINDS_IF_FIRST = {"t": "count"} | dict.fromkeys(["", "n", "no", "i", "number", "key"], "id")

@@ -20,6 +20,7 @@ from arena.tables.texts import (
 
 Row = list[str]
 _IS_DIGIT = np.array([bytes([code]).isdigit() for code in range(256)])
+_EMPTY: Row = []
 _FEW = 20  # rows, which are quicker to look at one by one
 
 
@@ -49,22 +50,27 @@ def as_rows(cells: Arrow) -> list[Row]:
     return [texts[row :: len(cells)] for row in range(len(cells))]
 
 
+def filled_rows(cells: Arrow, rows: np.ndarray) -> dict[int, Row]:
+    """Those of the rows that have any text, by their indices."""
+    has_cell = np.any([to_numpy(column.is_valid(), bool) for column in take_rows(cells, rows)], 0)
+    pairs = zip(rows[has_cell].tolist(), as_rows(take_rows(cells, rows[has_cell])), strict=True)
+    return {index: row for index, row in pairs if any(row)}
+
+
 def without_numbers(cells: Arrow) -> dict[int, Row]:
-    """The rows with no number, by their indices. Those with a date, or all NA, may be missing."""
+    """The rows with no number, by their indices. Any with a date, or NA twice, may be missing."""
     columns = [column for column in cells.columns if column.null_count < len(cells)]
     rows = np.arange(len(cells))
-    ends = columns[-1:] + columns[:1]
-    for column in ends if len(rows) > _FEW else ():  # the quick tests come first
+    for column in columns[-1:] + columns[:1] if len(rows) > _FEW else ():  # the quick test is first
         rows = rows[~look_like_values(take(column, rows))]
-    if ends and len(rows) > _FEW:
-        rows = rows[
-            ~to_numpy(pc.and_(*(pc.is_in(take(c, rows), USUAL_BLANKS) for c in ends)), bool)
-        ]
+    blanks = np.zeros(len(cells), np.int8)
     for column in reversed(columns):
         if len(rows) > _FEW:
-            rows = rows[~matches(take(column, rows), ANY_NUMBER)]
-    pairs = zip(rows.tolist(), as_rows(take_rows(cells, rows)), strict=True)
-    return {index: row for index, row in pairs if not any(map(is_number, filter(None, row)))}
+            own = take(column, rows)
+            blanks[rows] += to_numpy(pc.is_in(own, USUAL_BLANKS), bool)
+            rows = rows[~matches(own, ANY_NUMBER) & (blanks[rows] < 2)]
+    found = dict.fromkeys(rows.tolist(), _EMPTY) | filled_rows(cells, rows)
+    return {index: row for index, row in found.items() if not any(map(is_number, row))}
 
 
 def look_like_values(cells: Arrow) -> np.ndarray:

@@ -100,14 +100,19 @@ def _headers(cells: Arrow, top: int) -> dict[int, Row]:
     rows, names = without_numbers(cells), _row(cells, top)
     headers = {top: names}
     first_data = next(i for i in itertools.count(top + 1) if i not in rows)
-    for last in (i for i in rows if first_data < i < len(cells) - 1 and i + 1 not in rows):
-        run = itertools.takewhile(rows.__contains__, range(last, 0, -1))
-        words = {i: {c for c in rows[i] if c and is_word(c) and not is_mistyped(c)} for i in run}
+    runs: dict[int, list[int]] = {}  # the rows of several cells, by the next row that has numbers
+    for index in reversed(rows):
+        if index + 1 not in rows:
+            below = index + 1
+        if first_data < index and below < len(cells) and sum(map(bool, rows[index])) > 1:
+            runs.setdefault(below, []).append(index)
+    for below, run in reversed(runs.items()):
+        words = {i: {c for c in rows[i] if is_word(c) and not is_mistyped(c)} for i in run}
         at = max(words, key=lambda i: (len(words[i] & set(names)), len(words[i])))
         is_new = at - 1 in rows or (rows[at] != names and len(words[at] & set(names)) > 1)
         if is_new and len(words[at]) > 1 and not any(map(is_value, rows[at])):
-            pairs = zip(rows[at], _row(cells, last + 1), strict=True)
-            if any(name in words[at] and is_number(below) for name, below in pairs):
+            pairs = zip(rows[at], _row(cells, below), strict=True)
+            if any(name in words[at] and is_number(cell) for name, cell in pairs):
                 headers[at] = names = rows[at]
     return headers
 

@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from arena.errors import BadInput
+from arena.tables.cells.dates import is_date
 from arena.tables.cells.numbers import is_number
 from arena.tables.cells.words import MERGED, UNCALCULATED, is_blank, kind_of
 from arena.tables.grid.grid import as_table, take_rows
 from arena.tables.messages import listed, option, place
 from arena.tables.names import folded
 from arena.tables.schema import Schema
-from arena.tables.texts import Arrow, as_text
+from arena.tables.texts import Arrow, as_text, distinct
 
 _CAUSES = {
     UNCALCULATED: "its formula was never calculated. Open the workbook in a spreadsheet, and save.",
@@ -41,11 +42,16 @@ class Column:
     def cell(self, row: int) -> str:
         return as_text(self.cells.slice(row, 1))[0].as_py()
 
+    def has_label(self, name: str) -> bool:
+        is_text = self.examples and not (self.numbers or is_date(self.examples[0]))
+        return bool(is_text) and folded(name) in map(folded, distinct(self.cells)[0])
+
     def look_over(self) -> None:
         first = self.cells[:30]
         first = self.cells.drop_null()[:30] if first.null_count > 25 else first
-        texts = (first if first.type == pa.string() else as_text(first)).to_pylist()
-        self.examples = [text.strip() for text in texts if text and not is_blank(text.strip())]
+        texts = as_text(first) if pa.types.is_timestamp(first.type) else first.cast("string")
+        stripped = (text.strip() for text in texts.to_pylist() if text)
+        self.examples = [text for text in stripped if not is_blank(text)]
         self.numbers = list(filter(is_number, self.examples))
 
 
@@ -116,6 +122,10 @@ class Reading:
         advice = f"Did you mean {close[0]!r}?" if close else f"Its columns are {listed(names, 20)}."
         if len(names) == 1:
             advice = f"To split its one column, {names[0]!r}, use {option('separator', 'MARK')}."
+        if 2 * sum(map(is_date, names)) > len(names):
+            advice = "Its times run across the top. Transpose it, so that each time has a row."
+        elif holder := next((c for c in self.columns if c.has_label(name)), None):
+            advice = f"If each model has its own rows, use {option('model', holder.name)}."
         return BadInput(f"{self.path} has no column {name!r}. {advice}")
 
     def fault(self, row: int | np.integer, column: Column, what: str) -> BadInput:

@@ -24,7 +24,6 @@ _KEYS = {
 def assign_roles(reading: Reading, today: Schema, has_target: bool) -> list[str]:
     """Return today's names for the target and the experts that no column has. Models may."""
     roles, absent = reading.roles, []
-    has_target &= reading.schema.target != reading.schema.value  # a hub calls both `value`
     wanted = [*(["target"] if has_target else []), *_KEYS, "experts", "ignore"]
     for schema, role in itertools.product((today, reading.earlier), wanted):
         is_replaced = schema is not today and role != "ignore" and getattr(today, role)

@@ -15,6 +15,11 @@ from arena.tables.roles.values import SENTINELS
 from arena.tables.texts import as_text, matches
 
 _ENOUGH = 8  # rows, to tell a pattern from chance
+# The reasons for which a column may or may not be a forecast.
+_NO_SUM = "is named like a total, but is not the others' sum"
+_IN_ORDER = "holds whole numbers in order, as ids and dates do"
+_WHOLE = "holds whole numbers that do not follow the target, as counts and codes do"
+_APART = "is far from the target, and does not follow it"
 _ADJUSTED = r"(?i)adj\w*[^\w\n]*close"
 
 
@@ -58,10 +63,6 @@ def _sample(reading: Reading) -> np.ndarray:
     return rows[rows < len(reading)]
 
 
-class _Doubt(Exception):
-    """A column may or may not be a forecast."""
-
-
 @attrs.frozen
 class _Evidence:
     """What a sample shows of the target, and of the column that comes closest to it."""
@@ -92,30 +93,27 @@ def leave_out_by_numbers(reading: Reading, target: np.ndarray | None, keep_deriv
     if not (free and len(reading)):
         return
     columns, rows = [*free, *reading.having("experts")], _sample(reading)
-    sample = cells_of(columns, rows)
-    table = _tamed(parse_all(sample.columns, schema.decimal, schema.blank))
+    table = _tamed(parse_all(cells_of(columns, rows).columns, schema.decimal, schema.blank))
     truth = _tamed(target[rows]) if target is not None and target.dtype == float else None
     is_plain = np.array([column.kind in (None, "value") for column in columns])
     evidence = _Evidence.of(truth, table[is_plain] if is_plain.any() else table)
-    seeks_derived = (
-        not keep_derived and len(columns) > 1 and any(c.heading for c in reading.columns)
-    )
+    has_names = any(column.heading for column in reading.columns)
     for at, column in enumerate(free):
-        kind, own, name = column.kind, table[at], column.name
-        try:
-            why = _by_kind(kind, own, evidence)
-            if seeks_derived and not why:
-                if kind in ("mean", "total") or column is free[-1]:
-                    others = table[is_plain & (np.arange(len(columns)) != at)]
-                    why = _summary(kind, own, others, truth)
-                why = why or _counter(own, column.is_first, evidence)
-            if why := why or (_by_scale(own, evidence) if evidence else ""):
-                reading.left_out[column] = f"{why} (--experts overrides that)"
-        except _Doubt as doubt:
+        own, why = table[at], _by_kind(column.kind, table[at], evidence)
+        if has_names and len(columns) > 1 and not (why or keep_derived):
+            if column.kind in ("mean", "total") or column is free[-1]:
+                others = table[is_plain & (np.arange(len(columns)) != at)]
+                why = _summary(column.kind, own, others, truth)
+            why = why or _counter(own, column.is_first, evidence)
+        why = why or (_by_scale(own, evidence) if evidence else "")
+        if why in (_NO_SUM, _IN_ORDER, _WHOLE, _APART):
             raise BadInput(
-                f"{reading.path}, column {name} {doubt}. Leave it out with "
-                f"{option('ignore', name)}, or name every expert with {option('experts', 'NAME')}."
-            ) from None
+                f"{reading.path}, column {column.name} {why}. Leave it out with "
+                f"{option('ignore', column.name)}, or name every expert with "
+                f"{option('experts', 'NAME')}."
+            )
+        if why:
+            reading.left_out[column] = f"{why} (--experts overrides that)"
 
 
 def _median(numbers: np.ndarray, level: float = 0.5) -> float:
@@ -148,9 +146,7 @@ def _summary(
     could_be = len(others) > 1 and (is_no_accident or kind in ("mean", "total"))
     if could_be and any(sums_up(own, each, mean=kind == "mean") for each in tables):
         return "an average" if kind == "mean" else "a total"
-    if kind == "total" and truth is None:
-        raise _Doubt("is named like a total, but is not the others' sum")
-    return ""
+    return _NO_SUM if kind == "total" and truth is None else ""
 
 
 def _counter(own: np.ndarray, is_first: bool, evidence: _Evidence | None) -> str:
@@ -163,7 +159,7 @@ def _counter(own: np.ndarray, is_first: bool, evidence: _Evidence | None) -> str
         counts = len(own) > 3 and (steps == step).mean() > 0.99
         counts = counts and (abs(step) == 1 or own.min() >= 1900)
         if not counts and is_first and len(steps) >= _ENOUGH and (steps * step > 0).all():
-            raise _Doubt("holds whole numbers in order, as ids and dates do")
+            return _IN_ORDER
     else:
         is_regular = ((steps == step) | (steps / step < -1)).mean() > 0.9
         counts = is_regular and (steps == step).mean() > 0.6 and evidence.is_far(own)
@@ -185,15 +181,13 @@ def _by_scale(own: np.ndarray, evidence: _Evidence) -> str:
         return "no probability, and the outcomes are 0 or 1"
     if (is_too_large or is_too_small) and (is_far or _median(abs(own - truth)) > 3 * spread):
         return "on another scale than the target"
-    if not (is_far and np.ptp(own) and len(set(truth)) >= _ENOUGH):
+    if not (is_far and np.ptp(own) and len(truth) >= _ENOUGH and len(set(truth)) > 2):
         return ""
     ranks = [np.searchsorted(np.sort(numbers), numbers) for numbers in (own, truth)]
     if np.corrcoef(*ranks)[0, 1] > 0.5:
         return ""
     could_be_earlier_outcomes = _is_whole(truth) and true_size / 3 < size < 3 * true_size
     if _is_whole(own) and evidence.has_fractions and not could_be_earlier_outcomes:
-        raise _Doubt("holds whole numbers that do not follow the target, as counts and codes do")
+        return _WHOLE
     is_apart = _median(own, 0.9) < _median(truth, 0.1) or _median(own, 0.1) > _median(truth, 0.9)
-    if is_apart and not true_size / 2 < size < 2 * true_size:
-        raise _Doubt("is far from the target, and does not follow it")
-    return ""
+    return _APART if is_apart and not true_size / 2 < size < 2 * true_size else ""

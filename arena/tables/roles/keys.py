@@ -1,6 +1,5 @@
 """Read what tells the rounds apart, and their outcomes."""
 
-import attrs
 import numpy as np
 
 from arena.errors import BadInput
@@ -48,6 +47,10 @@ def read_rounds(reading: Reading, is_exact: bool, keep_derived: bool) -> Table:
                 f"{reading.path}: {issued.name} is named like a time of issue, but comes after "
                 f"{time.name}. If it is the other way round, use {option('issued', time.name)}."
             )
+    if time and time.kind == "dates":
+        models = reading.having("model") or [c for c in reading.free() if c.kind == "model"]
+        others = [*by, issued, horizon, quantile, *(Key("", c.cells) for c in models)]
+        time = times.with_autumn_hours_apart(time, list(filter(None, others)))
     targets = reading.having("target")
     return Table(
         path=reading.path,
@@ -87,14 +90,6 @@ def _number_key(reading: Reading, role: str) -> Key | None:
         return None
     what = "a quantile level between 0 and 1" if role == "quantile" else "a number of steps"
     raise reading.fault(is_bad.argmax(), column, f"is not {what}. Correct it, or delete the row.")
-
-
-def with_hours_apart(table: Table, reading: Reading) -> Table:
-    if table.time is None or table.time.kind != "dates":
-        return table
-    others = [key for key in table.keys if key is not table.time]
-    others += [Key("", column.cells) for column in reading.having("model")]
-    return attrs.evolve(table, time=times.with_autumn_hours_apart(table.time, others))
 
 
 def _target(reading: Reading, column: Column) -> np.ndarray:

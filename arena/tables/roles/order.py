@@ -114,6 +114,9 @@ def _look_for_keys(table: Table, reading: Reading, is_grave: bool) -> None:
         if len(labels) * max(count / 1.5, 2) <= len(table):  # most labels have every time
             text += f" For a series, use {table.series_option(name)}."
             text += f" For a model, use {option('model', name)}."
+            if column.numbers and len(labels) in (24, 25):
+                parts = (part.name for part in (*reading.having("time"), column))
+                text += f" For the hour, use {option('time', *parts, joiner=' ')}."
             if is_grave:
                 raise BadInput(f"{table.path}: {text} {pooled}")
             reading.notes.append(text)

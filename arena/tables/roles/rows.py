@@ -6,8 +6,8 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.tables.cells.numbers import is_mistyped, is_number, parse, parse_all
-from arena.tables.cells.words import SUMMARY, TOTAL, TRUTHS
-from arena.tables.grid.grid import as_rows, as_table, is_word, look_like_values, without_numbers
+from arena.tables.cells.words import SUMMARY, TOTAL, TRUTHS, is_blank
+from arena.tables.grid.grid import as_table, filled_rows, is_word, look_like_values, without_numbers
 from arena.tables.grid.reading import Column, Reading, cells_of
 from arena.tables.messages import listed, option, place, rows_named
 from arena.tables.names import folded
@@ -28,9 +28,8 @@ def find_rounds(reading: Reading, has_time: np.ndarray | None, keep_derived: boo
         if could_be_total and _ends_in_total(reading, numeric, is_round, has_time is not None):
             is_round[last], skipped = False, sorted(skipped + last)
         if skipped:
-            reading.notes.append(
-                f"Skipped {rows_named(reading.lines[skipped])}: totals or remarks."
-            )
+            rows = rows_named(reading.lines[skipped])
+            reading.notes.append(f"Skipped {rows}: totals or remarks.")
     _check_widths(reading, is_round)
     return is_round & _of_one_output_type(reading, is_round)
 
@@ -52,8 +51,7 @@ def _sort_out(
     doubtful, sure = np.flatnonzero(~is_round), np.flatnonzero(is_round)
     first, last = (sure[0], sure[-1]) if sure.size else (len(reading), len(reading))
     outcomes, names = classes_in(reading) | set(TRUTHS), [folded(c.heading) for c in numeric]
-    pairs = zip(doubtful.tolist(), as_rows(cells_of(reading.columns, doubtful)), strict=True)
-    rows = {index: row for index, row in pairs if any(row)}
+    rows = filled_rows(as_table([column.cells for column in reading.columns]), doubtful)
     for index, row in rows.items():
         of_column = dict(zip(reading.columns, row, strict=True))
         cells = [of_column[column] for column in numeric]
@@ -66,7 +64,8 @@ def _sort_out(
             has_outcome = any(folded(of_column[c]) in outcomes for c in reading.having("target"))
             is_heading = not (any(row[1:]) or reading.having("time")) and len(numeric) > 1
             is_among_rounds = first < index < last and not is_heading
-            is_round[index] |= has_outcome or is_among_rounds or not any(map(is_word, row))
+            is_asleep = not any(map(is_word, row)) or all(c and is_blank(c) for c in cells or [""])
+            is_round[index] |= has_outcome or is_among_rounds or is_asleep
     return [index for index in rows if not is_round[index]]
 
 

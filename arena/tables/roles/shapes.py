@@ -50,13 +50,11 @@ def pivot(table: Table, reading: Reading, absent: list[str]) -> Table:
     wide = table.take(firsts := first_rows(rounds))
     if len(wide) * len(model.labels) > max(10**8, 20 * len(table)):
         raise BadInput(f"{table.path}, column {model.name} has too many names to be of models.")
-    cells, forecasts = (
-        rounds * np.int64(len(model.labels)) + model.codes,
-        read_numbers(reading, [column]),
-    )
+    cells = rounds * np.int64(len(model.labels)) + model.codes
+    forecasts = read_numbers(reading, [column])[:, 0]
     values = np.full((len(wide), len(model.labels)), np.nan)
     suspects = [*reading.left_out, *reading.having("model")]
-    values.flat[cells] = _agreed(table, cells, forecasts[:, 0], column.name, [model], suspects)
+    values.flat[cells] = _agreed(table, cells, forecasts, column.name, [model], suspects)
     target = values[:, places[folded(schema.target)]] if folded(schema.target) in places else None
     if table.target is not None:
         target = _agreed(table, rounds, table.target, schema.target, [], suspects)[firsts]

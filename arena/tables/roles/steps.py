@@ -26,16 +26,17 @@ def read_forecasts(
 ) -> Table:
     if columns.holds_only_outcomes(reading):
         return _outcomes(reading)
-    absent = columns.assign_roles(reading, today, has_target=outcomes is None)
+    is_hub = reading.schema.target == reading.schema.value  # it calls both `value`
+    absent = columns.assign_roles(reading, today, has_target=outcomes is None and not is_hub)
     table = keys.read_rounds(reading, is_exact, keep_derived)
     if outcomes is not None:
         table = _with_outcomes(table, reading, outcomes)
     experts.leave_out_by_name(reading, table.target, assets.takes_ratios(loss))
     if shapes.is_long(reading):
-        table = shapes.pivot(keys.with_hours_apart(table, reading), reading, absent)
+        table = shapes.pivot(table, reading, absent)
     else:
         experts.leave_out_by_numbers(reading, table.target, keep_derived)
-        table = _with_experts(keys.with_hours_apart(table, reading), reading, absent, today)
+        table = _with_experts(table, reading, absent, today)
     if table.target is None and reading.schema.target:
         table = attrs.evolve(table, target=np.full(len(table), np.nan))
     blank_out(reading, table.values, table.target)
@@ -105,6 +106,5 @@ def _outcomes(reading: Reading) -> Table:
     for column in reading.having("issued", "horizon", "quantile") + reading.having("by")[len(by) :]:
         del reading.roles[column]
     table = keys.read_rounds(reading, is_exact=True, keep_derived=False)
-    table = keys.with_hours_apart(table, reading)
     blank_out(reading, table.values, table.target)
     return attrs.evolve(table, schema=schema, notes=tuple(reading.notes))

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+import pyarrow as pa
+
 from arena.tables.cells import dates
 from arena.tables.cells.numbers import is_number
 from arena.tables.cells.words import TOTAL
@@ -25,6 +27,8 @@ _TIME_OF_DAY = re.compile(r"[\sT](?!0?0:00|12:00(:00)? AM)\d\d?:\d\d")
 
 def time_kind(column: Column) -> str | None:
     """Which part of a time a column holds, if any, going by its first cells and its name."""
+    if pa.types.is_temporal(column.cells.type):
+        return "dated"
     numbers, kind, is_first = column.numbers, column.kind, column.is_first
     words = [c for c in column.examples if not (is_number(c) or re.match(TOTAL, c))]
     if len(words) >= max(len(numbers), 1):

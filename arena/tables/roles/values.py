@@ -61,7 +61,7 @@ def _not_a_number(reading: Reading, row: int, column: Column) -> BadInput:
         advice = f", or use {option('decimal', wrong)}" if reading.schema.option("decimal") else ""
         return reading.fault(row, column, f"{what}. Correct it{advice}.")
     advice = "Correct it"
-    if not is_mistyped(cell) or cell.startswith("#"):
+    if cell.startswith("#") or not (is_mistyped(cell) or re.search(r"\d", cell)):
         advice += f", or if it stands for no value, say so with {option('blank', cell[:50])}"
     if reading.roles.get(column, "experts") == "experts":
         advice += f", or leave the column out with {option('ignore', column.name)}"

@@ -37,30 +37,26 @@ def _read(file: str, stamp: tuple[int, ...], **options: Any) -> Any:
     return table
 
 
-@attrs.define(eq=False, kw_only=True)
-class TableReader:
-    """The parameters that settle what a file leaves in doubt."""
+# A game has one series, so it takes no option that names a further key.
+_NO_PARAMETERS = ("target", "by", "issued", "horizon", "quantile", "output_type", "given")
+_OPTIONS = {
+    "columns" if name == "experts" else name: name  # `experts` is the size of a game
+    for name in attrs.fields_dict(arena.Schema)
+    if name not in _NO_PARAMETERS
+}
+_Options: Any = attrs.make_class(
+    "Options", {name: attrs.field(default=None, kw_only=True) for name in _OPTIONS}, eq=False
+)
 
-    time: str | None = None
-    columns: tuple[str, ...] | None = None
-    ignore: tuple[str, ...] = ()
-    decimal: str | None = None
-    dates: str | None = None
-    order: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    blank: Any = None  # a word or a number, or several
-    separator: str | None = None
-    header_row: Any = None  # likewise
-    table: int | str | None = None
-    assets: str | None = None
-    model: str | None = None
-    value: str | None = None
+
+@attrs.define(eq=False)
+class TableReader(_Options):
+    """Takes the options of `read_table` as parameters, to settle what a file leaves in doubt."""
+
     rows: Any = attrs.field(init=False)  # the table, as it was read
 
     def read(self, file: str, target: str | None = None, loss: type | None = None) -> None:
-        options = {field.name: getattr(self, field.name) for field in _OPTIONS}
-        options["experts"] = options.pop("columns")
+        options = {option: getattr(self, name) for name, option in _OPTIONS.items()}
         self.rows = read_once(file, target=target, loss=loss, **options)
         if self.rows.is_keyed:
             keys = ", ".join(key.name for key in self.rows.keys if key is not self.rows.time)
@@ -82,9 +78,6 @@ class TableReader:
             return None
         # Letter case and spacing do not tell labels apart.
         return np.array([" ".join(label.split()).casefold() for label in self.rows.times])
-
-
-_OPTIONS = [field for field in attrs.fields(TableReader) if field.init]
 
 
 @attrs.define(eq=False)
