@@ -24,7 +24,7 @@ def _run_and_explain(arguments: Sequence[str] | None) -> int:
     from arena.portability import command_arguments
 
     output.prepare_streams()
-    words = command_arguments() if arguments is None else arguments
+    words = command_arguments(arguments)
     try:
         with process.taken_over(words) if arguments is None else contextlib.nullcontext():
             from arena.cli import parsing
