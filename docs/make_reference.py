@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
@@ -15,8 +16,31 @@ ALIASES = {
     "BanditLearner": "The type of a learner that has `predict` and `observe`.",
     "Learner": "The type of a learner that has `predict` and `update`.",
     "Vector": "The type of a NumPy array with one float for each expert.",
-    "hookimpl": "Marks a function such as `arena_learners` as a [hook](plugins.md).",
+    "hookimpl": "A decorator for a [hook](plugins.md#hooks-and-names), such as `arena_learners`.",
 }
+# Public names outside `arena` and `arena.testing`.
+ELSEWHERE = (
+    "arena.report.charts.plot_scores",
+    "arena.report.charts.save",
+    "arena.tables.write_table",
+)
+# Classes that users are handed, and never import.
+RETURNED = (
+    "arena.testing.attack.AttackHistory",
+    "arena.testing.attack.TheoremResult",
+    "arena.game.bounds.Measurement",
+    "arena.tournament.store.records.Cell",
+    "arena.tournament.store.records.GameRecord",
+    "arena.tournament.ranking.leaderboard.Leaderboard",
+    "arena.tournament.ranking.leaderboard.LearnerRow",
+    "arena.tournament.ranking.leaderboard.AdversaryRow",
+    "arena.tournament.ranking.leaderboard.CellRow",
+    "arena.forecasting.combine.Combination",
+    "arena.forecasting.combine.Scores",
+    "arena.tables.table.Table",
+)
+BUILT_BY_USERS = ("Forecaster", "Scorer", "Simulator", "Tournament")
+WITHOUT_METHODS = ("Setting", "Table")  # only arena calls theirs
 HEAD = """\
 # Reference
 
@@ -39,8 +63,8 @@ def parameters(function):
 
 
 def members(cls):
-    """Its public methods and properties, but for those that it has from a library."""
-    for name, member in inspect.getmembers_static(cls):
+    """The public methods and properties that it defines itself."""
+    for name, member in sorted(vars(cls).items()):
         is_value = isinstance(member, property | functools.cached_property)
         function = getattr(member, "fget", None) or getattr(member, "func", None)
         function = function if is_value else getattr(member, "__func__", member)
@@ -51,21 +75,26 @@ def members(cls):
 
 
 def fields(cls):
-    names = [field.name for field in attrs.fields(cls)] if attrs.has(cls) else []
-    return [name for name in getattr(cls, "_fields", names) if not name.startswith("_")]
+    """Those that it declares itself, each with the comment on its line."""
+    if not (attrs.has(cls) or hasattr(cls, "_fields")):
+        return {}
+    declared = r"^    ([a-z]\w*): (?!ClassVar).*?(?:  # (.*))?$"
+    return dict(re.findall(declared, inspect.getsource(cls), re.MULTILINE))
 
 
-def entry(owner, name):
-    title, value = f"### `{owner.__name__}.{name}", getattr(owner, name)
+def entry(title, value):
+    name = title.rpartition(".")[2]
     if name in ALIASES:
-        return [f"{title}`", ALIASES[name]]
-    if not inspect.isclass(value):
-        return [f"{title}{parameters(value)}`", inspect.getdoc(value)]
-    is_built_by_users = name in ("Forecaster", "Simulator", "Tournament")
-    parts = [f"{title}{parameters(value) if is_built_by_users else ''}`", inspect.getdoc(value)]
-    if not is_built_by_users and fields(value):
-        parts.append(f"Its fields are {', '.join(f'`{field}`' for field in fields(value))}.")
-    return [*parts, *filter(None, ["\n".join(members(value))])]
+        return [f"### `{title}`", ALIASES[name]]
+    is_called = name in BUILT_BY_USERS or not inspect.isclass(value)
+    parts = [f"### `{title}{parameters(value) if is_called else ''}`", inspect.getdoc(value)]
+    comments = {} if is_called else fields(value)
+    if comments:
+        parts.append(f"Its fields are {', '.join(f'`{field}`' for field in comments)}.")
+    listed = [f"- `{field}`: {comment}" for field, comment in comments.items() if comment]
+    if inspect.isclass(value) and name not in WITHOUT_METHODS:
+        listed += members(value)
+    return [*parts, "\n".join(listed)] if listed else parts
 
 
 def text():
@@ -73,7 +102,13 @@ def text():
     for owner in (arena, arena.testing):
         parts.append(f"## `{owner.__name__}`")
         for name in sorted(set(owner.__all__) - {"testing"}, key=lambda name: (name.lower(), name)):
-            parts += entry(owner, name)
+            parts += entry(f"{owner.__name__}.{name}", getattr(owner, name))
+    parts.append("## Charts and files")
+    for path in ELSEWHERE:
+        parts += entry(path, pkgutil.resolve_name(path))
+    parts.append("## What the functions return")
+    for path in RETURNED:
+        parts += entry(path.rpartition(".")[2], pkgutil.resolve_name(path))
     return "\n\n".join(parts) + "\n"
 
 

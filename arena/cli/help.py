@@ -25,7 +25,7 @@ COMMANDS = {
         "LEARNER ADVERSARY",
         ['"ewa(eta=0.1)" greedy --experts 10 --plot game.svg', "ewa \"replay('losses.csv')\""],
     ),
-    "list": About("List the learners, adversaries, losses and shipped tournaments.", ""),
+    "list": About("List the learners, adversaries, losses, comparators and tournaments.", ""),
     "show": About(
         "Print or export the leaderboard of a stored run.",
         "FOLDER",
@@ -54,7 +54,7 @@ COMMANDS = {
         [
             "load.xlsx --target load --out mixed.csv",
             "prices.csv --target y --batch day --interval 90",
-            "today.csv --target load --state load.json",
+            "today.csv --target load --state load.db",
         ],
     ),
 }

@@ -32,20 +32,28 @@ def whole(metavar: str, help: str) -> Parameter:
 Json = Annotated[bool, Parameter(help="Print the results as JSON.")]
 Plugins = Annotated[tuple[Path, ...], repeated("FILE.py", "A plugin to load.", name="--plugin")]
 Plot = Annotated[Path | None, option("FILE", "Draw a chart, as SVG, PNG, PDF or HTML.")]
-Loss = Annotated[str | None, option("NAME", "Play forecasts under this loss.")]
+Loss = Annotated[str | None, option("NAME", "Play a game of forecasts, scored by this loss.")]
 LossRange = Annotated[
     str | None,
-    option("LOW,HIGH", "0,1 unless given, or none if unknown.", allow_leading_hyphen=True),
+    option(
+        "LOW,HIGH",
+        "The range of the losses: 0,1 unless given, or none if it is unknown.",
+        allow_leading_hyphen=True,
+    ),
 ]
 OutcomeRange = Annotated[
     str | None,
-    option("LOW,HIGH", "Of forecasts and outcomes, or none if unknown.", allow_leading_hyphen=True),
+    option(
+        "LOW,HIGH",
+        "The range of the forecasts and outcomes, or none if it is unknown.",
+        allow_leading_hyphen=True,
+    ),
 ]
 Delay = Annotated[int, whole("ROUNDS", "How late feedback reaches the learner: 0 unless given.")]
-TimeLimit = Annotated[float, option("SECONDS", "For one move: 30 unless given, or inf.")]
+TimeLimit = Annotated[float, option("SECONDS", "The limit for one move: 30 unless given, or inf.")]
 Against = Annotated[
     str | None,
-    option("NAME", 'A comparator from `arena list`, such as mixture or "shifting(3)".'),
+    option("NAME", 'What regret is measured against, such as mixture or "shifting(3)".'),
 ]
 
 

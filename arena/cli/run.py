@@ -30,8 +30,8 @@ def command(
     source: Annotated[
         str | None,
         Parameter(
-            help="A TOML file, or a tournament from `arena list`: lectures unless given. Options "
-            "override its keys, and the players of --plugin files join a shipped one."
+            help="A TOML file, or a shipped tournament from `arena list`: lectures unless given. "
+            "Options override its keys. The players in --plugin files join a shipped tournament."
         ),
     ] = None,
     /,
@@ -40,13 +40,21 @@ def command(
         tuple[str, ...], repeated("NAME", "A learner, or LABEL=NAME.", name="--learner")
     ] = (),
     adversaries: Annotated[
-        tuple[str, ...], repeated("NAME", "An adversary, likewise.", name="--adversary")
+        tuple[str, ...], repeated("NAME", "An adversary, or LABEL=NAME.", name="--adversary")
     ] = (),
     experts: Annotated[tuple[str, ...], option("N,N", "The numbers of experts, as in 2,10.")] = (),
-    rounds: Annotated[tuple[str, ...], option("T,T", "The horizons, as in 100,1000.")] = (),
-    seeds: Annotated[int | None, whole("COUNT", "Games for each random pairing.")] = None,
-    seed: Annotated[int | None, whole("SEED", "Another seed makes other games.")] = None,
-    record: Annotated[str | None, option("WHAT", "full, or summary for curves alone.")] = None,
+    rounds: Annotated[
+        tuple[str, ...], option("T,T", "The numbers of rounds, as in 100,1000.")
+    ] = (),
+    seeds: Annotated[
+        int | None, whole("COUNT", "How many games each random pairing plays.")
+    ] = None,
+    seed: Annotated[
+        int | None, whole("SEED", "Change it for other random draws: 0 unless given.")
+    ] = None,
+    record: Annotated[
+        str | None, option("WHAT", "Store every round (full), or only regret curves (summary).")
+    ] = None,
     loss_range: LossRange = None,
     loss: Loss = None,
     gradient: Annotated[
@@ -57,18 +65,33 @@ def command(
     against: Against = None,
     metrics: Annotated[
         tuple[str, ...],
-        repeated("FILE.py:FUNCTION", "A function of each game's history.", name="--metric"),
+        repeated(
+            "FILE.py:FUNCTION", "Compute this function of each game's history.", name="--metric"
+        ),
     ] = (),
     theorems: Annotated[
-        str | None, option("GAMES", "Judge all, a sample, or auto: a sample for built-ins alone.")
+        str | None,
+        option(
+            "GAMES",
+            "Check theorems on all games, or on a sample. The default, auto, samples only the "
+            "games of built-in learners.",
+        ),
     ] = None,
     plugins: Plugins = (),
-    time_limit: Annotated[float | None, option("SECONDS", "For one move: 30 unless given.")] = None,
-    memory_limit: Annotated[float | None, option("GB", "For one worker: 8 unless given.")] = None,
-    name: Annotated[str | None, option("NAME", "For the report and the folder.")] = None,
-    out: Annotated[Path | None, option("FOLDER", "runs/NAME unless given.")] = None,
+    time_limit: Annotated[
+        float | None, option("SECONDS", "The limit for one move: 30 unless given.")
+    ] = None,
+    memory_limit: Annotated[
+        float | None, option("GB", "The limit for one worker: 8 unless given.")
+    ] = None,
+    name: Annotated[
+        str | None, option("NAME", "The run's name, for its report and folder.")
+    ] = None,
+    out: Annotated[
+        Path | None, option("FOLDER", "Where to store it: runs/NAME unless given.")
+    ] = None,
     workers: Annotated[
-        int | None, whole("COUNT", "At most: one for each core unless given.")
+        int | None, whole("COUNT", "The most processes to use: one for each core unless given.")
     ] = None,
     cluster: Annotated[str | None, option("ADDRESS", "Play on this dask scheduler.")] = None,
     cells: Cells = False,

@@ -18,7 +18,7 @@ Folder = Annotated[Path, Parameter(help="A folder that `arena run` wrote.")]
 Format = Annotated[str | None, option("FORMAT", "text, json, csv, markdown, latex or html.")]
 Cells = Annotated[bool, Parameter(help="Give the regret of each learner, adversary and size.")]
 Games = Annotated[bool, Parameter(help="Give each game's regret, metrics and theorems.")]
-Run = Annotated[int | None, whole("NUMBER", "An earlier run in the folder.")]
+Run = Annotated[int | None, whole("NUMBER", "Open an earlier run in the folder, counted from 1.")]
 
 
 def command(

@@ -129,9 +129,10 @@ class Guarantee:
 
 
 class Measurement(NamedTuple):
-    """Regret and bound over the rounds from `first` to `round`, in units of the range.
+    """The point in a game at which a theorem is nearest to being broken, or is broken furthest.
 
-    With several `seeds`, both are means.
+    `regret` and `bound` are over the rounds from `first` to `round`, for losses in [0, 1]. With
+    several `seeds`, both are means.
     """
 
     round: int

@@ -31,7 +31,7 @@ def _as_indices(drawn: np.ndarray | None) -> np.ndarray | None:
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class History:
-    """Each array has a row for each round, in the game's own units.
+    """The record of one game. Each array has a row for each round, in the game's own units.
 
     In a game of forecasts, an expert that is asleep is charged what the learner pays, and a round
     that was not scored has NaN in `paid` and `losses`.
@@ -43,25 +43,25 @@ class History:
     seed: int = 0
     weights: np.ndarray
     losses: np.ndarray
-    paid: np.ndarray
+    paid: np.ndarray  # the learner's loss in each round
     regrets: np.ndarray  # against the best expert, after each round
-    drawn: np.ndarray | None = attrs.field(default=None, converter=_as_indices)  # in bandit games
+    drawn: np.ndarray | None = attrs.field(default=None, converter=_as_indices)  # a bandit's draws
     forecasts: np.ndarray | None = None
     predictions: np.ndarray | None = None
     outcomes: np.ndarray | None = None
-    means: np.ndarray | None = None  # declared by the adversary: one row, or one for each round
+    means: np.ndarray | None = None  # the mean losses, if the adversary declares them
     expert_names: tuple[str, ...] | None = None
-    guarantee: BoundAt = lambda t, against=None: None
+    guarantee: BoundAt = lambda t, against=None: None  # gives the learner's bound after t rounds
     plugins: tuple[str | Path | PluginFile, ...] = ()  # files in which to look for a comparator
 
     @property
     def rounds(self) -> int:
-        """How many were played."""
+        """The number of rounds that were played."""
         return len(self.paid)
 
     @property
     def experts(self) -> int:
-        """How many there were."""
+        """The number of experts."""
         return self.weights.shape[1]
 
     @property
@@ -71,7 +71,7 @@ class History:
 
     @property
     def regret(self) -> float:
-        """Against the best expert, at the end."""
+        """The regret against the best expert, after the last round."""
         return float(self.regrets[-1]) if self.rounds else 0.0
 
     @property
@@ -81,27 +81,27 @@ class History:
 
     @property
     def theorems(self) -> dict[str, Measurement]:
-        """For each of the learner's theorems that applies, where it is nearest to being broken."""
+        """By name, the `Measurement` of each of the learner's theorems that applies."""
         return tightest_points(self)
 
     def theorem(self, name: str) -> Measurement | None:
-        """The same for one of them. None if it does not apply to this game."""
+        """Return the `Measurement` of this theorem, or None if it does not apply to this game."""
         return tightest_point(self, name)
 
     def regret_against(self, comparator: ComparatorLike) -> float | None:
-        """Against a name such as "shifting(3)", a class, or a pair of one and its parameters.
+        """Return the regret against this comparator, or None if that is undefined in this game.
 
-        It may also be an expert's index, or weights that sum to 1. The answer is None where it is
-        undefined, as the best mixture is when forecasts have gaps.
+        A comparator is a name such as "shifting(3)", a class, a pair of either and its parameters,
+        an expert's index, or weights that sum to 1.
         """
         return self._find(comparator).regret(self)
 
     def best(self, comparator: ComparatorLike = "mixture") -> Best | None:
-        """The comparator's own loss, its weights, and the certified gap to the true optimum."""
+        """Return the comparator's own loss and weights as a `Best`, or None if it is undefined."""
         return self._find(comparator).best(self)
 
     def bound_against(self, comparator: ComparatorLike) -> float | None:
-        """The learner's bound against this comparator, or None if none applies."""
+        """Return the learner's bound against this comparator, or None if none applies."""
         return self._bound(self._find(comparator))
 
     def _find(self, comparator: ComparatorLike) -> CheckedComparator:
@@ -112,7 +112,7 @@ class History:
         return self.guarantee(scored, against) if scored else None
 
     def plot(self) -> "VConcatChart":
-        """An Altair chart of the game."""
+        """Return an Altair chart of the game."""
         return displays.show("history_chart", self)
 
     def __repr__(self) -> str:

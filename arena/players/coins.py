@@ -12,7 +12,7 @@ import numpy as np
 
 
 def fair_coins(rng: "np.random.Generator", rounds: int, experts: int) -> np.ndarray:
-    """A block of losses that are 0 or 1. Each takes one random bit, not a whole random float."""
+    """Return an array (rounds, experts) of fair 0s and 1s. Each costs one random bit of `rng`."""
     if isinstance(rng, CoinRecorder):
         return _Coins(rng.random((rounds, experts)), None)
     word_count = (rounds * experts + 63) // 64

@@ -18,9 +18,9 @@ class Grid:
 
 
 def grid(*values: Any) -> Grid:
-    """The values of a parameter to sweep, as in `("ewa", {"eta": arena.grid(0.1, 0.3, 1)})`.
+    """Give this in place of a parameter's value, and a tournament plays each of the values.
 
-    One argument is a list or an array of the values.
+    Write `("ewa", {"eta": arena.grid(0.1, 0.3, 1)})`, or pass one list or array of the values.
     """
     if len(values) == 1:
         only = plain(values[0])

@@ -44,25 +44,25 @@ BanditLearner: TypeAlias = BanditFromLoss | BanditFromWeights
 
 
 class Round(NamedTuple):
-    """A round whose outcome has come, with all that a combiner issued for it."""
+    """What a combiner's `learn` receives: a round's outcome, and all that was issued for it."""
 
     forecasts: np.ndarray  # NaN for an expert that was asleep
     outcome: Point
-    losses: Vector  # of each expert; a sleeper has that of the prediction
+    losses: Vector  # each expert's loss; a sleeper is given the prediction's
     prediction: Point
-    loss: float  # of the prediction
+    loss: float  # the prediction's loss
     weights: Vector
     memo: Vector  # the combiner's field of this name, as it was after `combine`
-    candidates: np.ndarray  # likewise: further predictions, which arena scores
+    candidates: np.ndarray  # the combiner's field of this name: further predictions to be scored
     candidate_losses: Vector
-    candidate_slopes: np.ndarray  # the loss's gradient at each; 0 in a game without the gradient
+    candidate_slopes: np.ndarray  # the loss's gradient at each candidate, or 0 if none is fed
 
 
 class Combiner(Protocol):
-    """A learner that sees the forecasts. It returns its prediction, and the experts' weights."""
+    """The type of a learner that sees the forecasts, and makes its own prediction from them."""
 
     def combine(self, forecasts: np.ndarray, /) -> tuple[Point, Vector]:
-        """Each expert has a row of `forecasts`, which is NaN if it sleeps."""
+        """Return the prediction and the experts' weights. A sleeper's forecast is NaN."""
 
     def learn(self, past: Round, /) -> None:
         """Called once for each round whose outcome has come, perhaps out of order."""
@@ -86,34 +86,34 @@ class AddsExpertWithTotal(Protocol):
 
 
 class Adversary(Protocol):
-    """Chooses one round's losses, after seeing the learner's weights."""
+    """The type of an adversary that chooses each round's losses after seeing the weights."""
 
     def choose(self, weights: Vector, /) -> np.ndarray:
-        """A loss for each expert."""
+        """Return a loss for each expert, given the learner's weights in this round."""
 
 
 class Dealer(Protocol):
-    """Ignores the learner, and gives the losses of the next `count` rounds."""
+    """The type of an adversary that ignores the learner, and gives its losses in advance."""
 
     def deal(self, count: int, /) -> np.ndarray:
-        """An array with a row for each round, and a column for each expert."""
+        """Return the next `count` rounds' losses, as an array with a column for each expert."""
 
 
 class ForecastingAdversary(Protocol):
-    """Gives the experts' forecasts, and the outcome after seeing the learner's prediction."""
+    """The type of an adversary that gives forecasts, sees the prediction, and picks the outcome."""
 
     def advise(self) -> np.ndarray:
-        """A forecast for each expert, or NaN for one that sleeps."""
+        """Return a forecast for each expert, or NaN for one that sleeps."""
 
     def outcome(self, prediction: Point, /) -> float | np.ndarray:
-        """The value that this round's forecasts were for."""
+        """Return this round's outcome, given the learner's prediction."""
 
 
 class ForecastDealer(Protocol):
-    """Ignores the learner, and gives the forecasts and outcomes of the next `count` rounds."""
+    """The type of an adversary that ignores the learner, and gives forecasts and outcomes."""
 
     def deal_forecasts(self, count: int, /) -> tuple[np.ndarray, np.ndarray]:
-        """The forecasts and the outcomes, each with a row for each round."""
+        """Return the next `count` rounds' forecasts and outcomes, as two arrays."""
 
 
 AnyLearner: TypeAlias = Learner | BanditLearner | Combiner
@@ -121,10 +121,10 @@ AnyAdversary: TypeAlias = Adversary | Dealer | ForecastingAdversary | ForecastDe
 
 
 class Loss(Protocol):
-    """Scores a prediction."""
+    """The type of a loss function, which scores a prediction against the outcome."""
 
     def value(self, prediction: Point, outcome: Point, /) -> float:
-        """What the prediction pays. Lower is better."""
+        """Return the prediction's loss. Lower is better."""
 
 
 class OptionalForLoss(Protocol):
@@ -140,15 +140,15 @@ class Best:
     """The best comparator of its kind, in hindsight."""
 
     loss: float  # its total over the rounds that were scored
-    gap: float = 0.0  # none of its kind has a total below `loss - gap`
-    weights: np.ndarray | None = None  # if it is one expert, or one combination of them
+    gap: float = 0.0  # no comparator of its kind has a total below `loss - gap`
+    weights: np.ndarray | None = None  # set if it is one expert, or one combination of experts
 
 
 class Comparator(Protocol):
-    """Finds what regret is measured against, or None in a game that has no such thing."""
+    """The type of a comparator, which finds in hindsight what regret is measured against."""
 
     def best(self, history: "History", /) -> Best | None:
-        """The one with the least total loss in this game."""
+        """Return the best of its kind in this game, or None if that is undefined."""
 
 
 class OptionalForComparator(Protocol):

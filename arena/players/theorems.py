@@ -27,9 +27,10 @@ def theorem(*, against: Against = "expert") -> Callable[[Method], Method]: ...
 def theorem(method: object = None, /, *, against: Against = "expert") -> object:
     """Mark `method(self, case)` as a bound on regret, for losses in [0, 1].
 
-    It is claimed after each round against each expert, or against every distribution over the
-    experts ("mixture"), or against each expert on every stretch of rounds ("interval").
-    `self` has not played, and `case` is an `arena.Case`. Return None or inf to claim nothing.
+    The bound is claimed after each round, against each expert. With `against="mixture"` it is
+    claimed against every distribution over the experts, and with "interval" against each expert on
+    every stretch of rounds. `self` is an instance that has not played, and `case` is an
+    `arena.Case`. The method returns the bound, or None or inf to claim nothing.
     """
     if against not in get_args(Against):
         raise BadInput(f'a theorem is against "expert", "mixture" or "interval", not {against!r}')

@@ -51,7 +51,14 @@ class MetricFailure(NamedTuple):
 
 
 class Results:
-    """`plugins` and `players` are the code for replays, as far as the caller has it."""
+    """A stored run of a tournament. `Tournament.run` and `arena.load` return one.
+
+    `cells` has a `Cell` for each learner, adversary and size. `setbacks` lists the games that were
+    forfeited or skipped, and `metric_failures` the metrics that failed. `spec` holds the
+    tournament's keys, `folder` is where the run is stored, and `number` is its number there.
+    `played` counts the games that the call which returned it had to play, and `unplayed` those
+    that an interrupted run still lacks.
+    """
 
     def __init__(
         self,
@@ -61,10 +68,10 @@ class Results:
         players: Iterable[Player] = (),
         played: int = 0,
     ) -> None:
+        """`plugins` and `players` are the code for replays, as far as the caller has it."""
         stored = index.description(number)
         self.folder = index.folder.absolute()
-        self.number = number  # of this run, among those that the folder holds
-        self.played = played  # by the call that returned this; other games were stored already
+        self.number, self.played = number, played
         self.spec: dict[str, Any] = stored["spec"]
         for key, default in (("delay", 0), ("metrics", {}), ("theorems", "auto")):
             self.spec.setdefault(key, default)  # format 1 had none of these
@@ -89,10 +96,9 @@ class Results:
             for cell, stored in self._outcomes.items()
         }
         self._game_count = sum(len(games.seeds) for games in self._games.values())
-        # The games that an interrupted run has still to play.
         self.unplayed = sum(len(cell.seeds(seeds)) for cell in cells) - self._game_count
         special = [game for games in self._games.values() for game in games.special]
-        self.setbacks = [game for game in special if game.status != "ok"]  # forfeited or skipped
+        self.setbacks = [game for game in special if game.status != "ok"]
         for game in special if self.refused_theorems else ():
             for name in game.theorems:
                 if (game.learner, name) in self.refused_theorems:
@@ -127,11 +133,11 @@ class Results:
 
     @functools.cached_property
     def games(self) -> list[GameRecord]:
-        """Every game, cell by cell and seed by seed."""
+        """A `GameRecord` for every game, cell by cell and seed by seed."""
         return [game for cell in self.cells for game in self.games_of(cell)]
 
     def games_of(self, cell: Cell) -> list[GameRecord]:
-        """One for each seed, or just one if neither player is random."""
+        """Return the cell's games: one for each seed, or just one if neither player is random."""
         return self._games[cell[:4]].records(cell[:4])
 
     def select(
@@ -142,20 +148,24 @@ class Results:
         rounds: int | Iterable[int] | None = None,
         among: Sequence[Cell] | None = None,
     ) -> list[Cell]:
-        """The cells of these players and sizes, out of `among` or else out of all.
+        """Return the cells of these players and sizes, out of `among` or else out of all.
 
-        A player is known by its label or its exact name, and a grid's players by its label.
+        Each choice is one value or several. Name a player by its label or its exact name. A grid's
+        label chooses all its players.
         """
         wanted = dict(zip(Cell._fields, (learners, adversaries, experts, rounds), strict=False))
         return chosen_cells(self.cells if among is None else among, wanted, self.entrants)
 
     def to_frame(self, library: str = "pandas") -> Any:
-        """A row for each game, with a column for each metric and parameter. Or use "polars"."""
+        """Return a "pandas" or "polars" frame of the games, with their metrics and parameters."""
         games = {cell: self.games_of(cell) for cell in self.cells}
         return frames.of_games(games, self.entrants, self.spec["metrics"], library)
 
     def curves_frame(self, library: str = "pandas", **choices: Any) -> Any:
-        """A row for each finished game and checkpoint. `choices` are those of `select`."""
+        """Return a frame with the regret of each finished game at each checkpoint.
+
+        `library` is "pandas" or "polars", and `choices` are the arguments of `select`.
+        """
         curves = (
             frames.Curves(cell, self.games_of(cell), self.checkpoints(cell), self.curves(cell))
             for cell in self.select(**choices)
@@ -163,19 +173,21 @@ class Results:
         return frames.of_curves(curves, self.entrants, library)
 
     def to_latex(self, y: str = "regret", **choices: Any) -> str:
-        """A table of the mean of `y`, with a row for each learner and a column for each setting.
+        """Return a LaTeX table of the mean of `y`, which is "regret", "loss" or a metric's name.
 
-        `choices` are those of `select`, and `digits` and `best`.
+        It has a row for each learner, and a column for each adversary and size. `choices` are the
+        arguments of `select`, `against` for another comparator, `digits` for the decimals, and
+        `best` for what is bold: "lowest", "highest" or None.
         """
         return displays.show("settings_table", self, y, **choices)
 
     @property
     def command(self) -> str:
-        """The command line that repeats the run, or the Python if it fielded classes."""
+        """The command that repeats the run. It is Python if players were given as classes."""
         return description.command(self._stored, str(_from_here(self.folder)))
 
     def replay_command(self, game: GameRecord | TheoremRow) -> str:
-        """The same for one game. Losses that an adversary searched for come from their table."""
+        """Return the command that replays one game. It reads losses that a search has stored."""
         learner = self.entrants["learner"][game.learner].name
         adversary = self._table_player(game) or self.entrants["adversary"][game.adversary].name
         return play_command(game, learner, adversary, self.spec, self._classes)
@@ -194,7 +206,7 @@ class Results:
         return f"replay({file}, unit_losses=True)" if stretches else f"replay({file})"
 
     def leaderboard(self, against: ComparatorLike | None = None) -> Leaderboard:
-        """By the run's own comparator, unless another is named: that one reads every history."""
+        """Return the `Leaderboard`. Ranking `against` another comparator reads every history."""
         if (against := named(against)) and against != self._against.label:
             comparator = CheckedComparator.find(Registry(self._plugins), against)
             if str(comparator) != self._against.label:
@@ -216,21 +228,21 @@ class Results:
         ), CellGames.from_records(games)
 
     def curves(self, cell: Cell) -> np.ndarray:
-        """Regret against the best expert in each finished game: an array (games, 3, checkpoints).
+        """Return the regret curves of the cell's finished games: an array (games, 3, checkpoints).
 
-        The three rows are the regret at each of `checkpoints(cell)`, and its lowest and highest
-        since the checkpoint before.
+        The three rows are the regret against the best expert at each of `checkpoints(cell)`, and
+        the lowest and the highest regret since the previous checkpoint.
         """
         arrays = self._arrays()
         curves = [arrays.curves(own) for own in self._outcomes[cell[:4]] if own.status == "ok"]
         return np.concatenate([np.empty((0, 3, len(cell.checkpoints))), *curves])
 
     def checkpoints(self, cell: Cell) -> np.ndarray:
-        """The rounds at which the cell's curves are kept. The last is its horizon."""
+        """Return the rounds at which the cell's curves are kept. The last is its horizon."""
         return cell.checkpoints.copy()
 
     def history(self, game: GameRecord) -> History:
-        """Read from disk or, if only a summary was kept, played again and checked against it."""
+        """Return a game's `History`. If only its curve was stored, the game is played again."""
         outcome = self._outcome(game)
         if outcome is None or outcome.status != "ok":
             why = outcome.reason if outcome else "it is not one of this run's games"
@@ -315,9 +327,12 @@ class Results:
         return attrs.evolve(history, **labels, expert_names=names, plugins=self._plugins)
 
     def plot(self, **choices: object) -> "ChartType":
-        """An Altair chart of the regret curves or, given `x` or `y`, of a sweep.
+        """Return an Altair chart of the regret curves or, given `x` or `y`, of a sweep.
 
-        `choices` are those of `plot_results` or of `plot_sweep`.
+        `learners`, `adversaries`, `experts` and `rounds` choose the games, and `log` says whether
+        the vertical axis is logarithmic. In a sweep, `x` is "experts", "rounds" or a parameter such
+        as "learner.eta", and `y` is "regret", "loss" or a metric's name. A sweep also takes `log_x`
+        and `against`.
         """
         is_sweep = "x" in choices or "y" in choices
         return displays.show("sweep_chart" if is_sweep else "results_chart", self, **choices)
@@ -345,10 +360,10 @@ class _AbsentLoss:
 def load(
     folder: str | Path, run: int | None = None, plugins: Iterable[str | Path | type] = ()
 ) -> Results:
-    """Open the latest run in a folder, or an earlier one by its number.
+    """Return the `Results` of the latest run in a folder, or of an earlier `run` by its number.
 
-    `plugins`, files or classes, are needed only to replay games that were recorded as summaries,
-    and to name a comparator that is in a file.
+    `plugins` are files or classes. They are needed only to replay games that were recorded as
+    summaries, and to use a comparator that is in a file.
     """
     with contextlib.closing(Index(Path(folder))) as index:
         latest = index.runs()

@@ -23,19 +23,25 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Tournament(TournamentKeys):
-    """Every learner meets every adversary, at every size, once for each seed.
+    """A tournament, in which every learner plays every adversary at every size. `run` plays it.
 
-    A player is a name such as "ewa(eta=0.1)", a class, or a pair of a class and its parameters. A
-    dictionary gives players labels, and `arena.grid(…)` as a parameter sweeps it.
-    `record` is "full" or "summary". `time_limit` is in seconds for one move, and `memory_limit` in
-    gigabytes for one worker. With a `delay`, round t's losses reach the learner after its move in
-    round t + delay. `metrics` are functions from a history to a number, by name. `theorems` says
-    on which games those are judged: "all", a "sample", or with "auto" a sample for built-ins alone.
+    A player is a name such as "ewa(eta=0.1)", a class, or a pair of either and its parameters. A
+    dictionary gives players labels, and `arena.grid(…)` as a parameter sweeps it. `experts` and
+    `rounds` are each one number or several. A pairing with a random player plays `seeds` games.
+
+    `record` is "full" to store every round, or "summary" for regret curves alone. `against` is the
+    comparator. `metrics` are functions from a history to a number, by name. `theorems` says on
+    which games the learners' theorems are judged: "all", a "sample", or "auto", which samples only
+    for built-in learners. `time_limit` is in seconds for one move, and `memory_limit` in gigabytes
+    for one worker. The ranges, `loss`, `gradient` and `delay` are as in `arena.play`.
     """
 
     @classmethod
     def from_file(cls, source: str | Path, **overrides: Any) -> "Tournament":
-        """Read a TOML file, or a shipped tournament by name. Paths in a file start at the file."""
+        """Return the tournament in a TOML file, or a shipped one by its name.
+
+        `overrides` replace its keys. Paths in a file are relative to that file.
+        """
         path = _locate(source)
         keys = _read_keys(path)
         if "plugins" in keys:
@@ -71,8 +77,8 @@ class Tournament(TournamentKeys):
     ) -> "Results":
         """Play the games that the folder `out` (runs/NAME unless given) does not hold yet.
 
-        It starts at most `workers` processes, or one for each core, and fewer for little work.
-        `cluster` is a dask scheduler's address, or a `Client`.
+        It returns the `Results`. It starts at most `workers` processes, or one for each core, and
+        fewer if there is little work. `cluster` is a dask scheduler's address, or a `Client`.
         """
         from arena.tournament.runner import run_tournament
 

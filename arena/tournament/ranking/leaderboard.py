@@ -23,7 +23,10 @@ from arena.tournament.store.records import Cell
 
 
 class LearnerRow(NamedTuple):
-    """Each `_interval` is the half-width at 95%, or None where nothing is random."""
+    """A learner's row of the leaderboard.
+
+    Each `_interval` is the half-width of a 95% interval, or None where nothing is random.
+    """
 
     rank: int | None  # None for a learner that is listed apart
     learner: str
@@ -41,6 +44,8 @@ class LearnerRow(NamedTuple):
 
 
 class AdversaryRow(NamedTuple):
+    """An adversary's row of the leaderboard. Its intervals are as in `LearnerRow`."""
+
     rank: int | None
     adversary: str
     least: float | None = None  # the score that it forces on every learner, at every size
@@ -53,6 +58,8 @@ class AdversaryRow(NamedTuple):
 
 
 class CellRow(NamedTuple):
+    """The result of one learner against one adversary at one size."""
+
     learner: str
     adversary: str
     experts: int
@@ -70,7 +77,7 @@ class CellRow(NamedTuple):
 
 @attrs.frozen(eq=False, repr=False)
 class Leaderboard(Sequence[LearnerRow]):
-    """A sequence of the learners' rows. Each kind of feedback is ranked on its own."""
+    """A run's ranking, as a sequence of `LearnerRow`. Bandit learners are ranked separately."""
 
     learners: list[LearnerRow]
     adversaries: list[AdversaryRow]
@@ -79,9 +86,9 @@ class Leaderboard(Sequence[LearnerRow]):
     loss: str | None
     by_ranks: bool  # with no range, scores are ranks within each cell
     delay: int = 0
-    theorems: list[TheoremRow] = attrs.Factory(list)  # one for each of each learner's
-    metrics: dict[str, int] = attrs.Factory(dict)  # by name: the finished games with no value
-    unjudged: int = 0  # finished games whose learners have theorems, which were not judged on them
+    theorems: list[TheoremRow] = attrs.Factory(list)  # one for each theorem of each learner
+    metrics: dict[str, int] = attrs.Factory(dict)  # by name: how many games gave no value
+    unjudged: int = 0  # how many finished games were left out of the judging of theorems
 
     def __getitem__(self, index: Any) -> Any:
         return self.learners[index]
@@ -95,11 +102,11 @@ class Leaderboard(Sequence[LearnerRow]):
         return [row.learner for row in self.theorems if row.broken and row.theorem == BOUND]
 
     def shown(self, cell: CellRow) -> float:
-        """What a table of cells gives: the score or, where scores are ranks, the regret."""
+        """Return what a table of cells shows: the score or, where scores are ranks, the regret."""
         return (cell.regret if self.by_ranks else cell.score) or 0.0
 
     def export(self, format: str) -> str:
-        """As "text", "json", "csv", "markdown", "latex" or "html"."""
+        """Return the leaderboard as "text", "json", "csv", "markdown", "latex" or "html"."""
         return displays.show("leaderboard", self, format)
 
     def __repr__(self) -> str:

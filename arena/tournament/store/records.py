@@ -25,18 +25,18 @@ class Cell(NamedTuple):
     key: str = ""  # a hash of everything that decides its results
     is_random: bool = False
     learner_is_random: bool = False
-    feedback: str = "full"  # or "bandit"
-    looks_inside: bool = False
+    feedback: str = "full"  # "full" or "bandit"
+    looks_inside: bool = False  # whether the adversary copies the learner
     scale: float | None = None  # the width of the range, if there is one
     bound: float | None = None  # against the run's comparator
     bound_curve: tuple[float | None, ...] = ()  # against the best expert, at each checkpoint
-    numbers_a_round: int = 0  # in a full history
+    numbers_a_round: int = 0  # how many numbers a full history stores for each round
     expert_names: tuple[str, ...] | None = None
     unplayable: tuple[str, str, str] | None = None  # if it has no games: status, blame and reason
     is_tailored: bool = False  # the adversary fixes its losses in advance, for this learner alone
-    has_theorems: bool = False  # that apply, other than `bound`
-    judges_all: bool = False  # whether those are judged on every game, and not on a sample
-    has_early_checkpoints: bool = False  # as format 1 had not
+    has_theorems: bool = False  # whether any theorem but `bound` applies
+    judges_all: bool = False  # whether theorems are judged on every game, and not on a sample
+    has_early_checkpoints: bool = False  # false in runs of format 1
 
     @property
     def checkpoints(self) -> np.ndarray:
@@ -57,7 +57,7 @@ class GameRecord(NamedTuple):
     regret: float | None
     status: str  # "ok", "forfeit" or "skipped"
     loss: float | None = None
-    blame: str = ""  # "learner", "adversary", "loss" or "engine"
+    blame: str = ""  # "learner", "adversary", "loss", "comparator" or "engine"
     reason: str = ""
     metrics: ByName[float | None] = ByName()  # None where one failed or is undefined
     theorems: ByName[Measurement | None] = ByName()  # empty unless the game was judged

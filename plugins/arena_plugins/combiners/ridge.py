@@ -39,9 +39,9 @@ class Ridge:
     """Ridge regression on the forecasts. Its weights may be negative, and need not sum to 1.
 
     w minimises Σ (y − w·f)² + λ ‖w − u‖² over the known outcomes, where u is uniform and λ is the
-    `penalty`. By default λ is the experts' total square error in the first round that has any, so
-    that the units do not matter. With m the mean forecast, that is the same as to regress y − m on
-    √N m and f − m, in which form a sleeper counts as 0. N counts the awake of the first round.
+    `penalty`. By default λ is the experts' total square error in the first round in which any errs,
+    so that the units do not matter. With m the mean forecast, this is a regression of y − m on
+    √N m and f − m. A sleeper's f − m counts as 0, and N is the number awake in the first round.
     """
 
     penalty: float  # 0 until an error gives it

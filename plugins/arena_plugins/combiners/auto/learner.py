@@ -27,11 +27,11 @@ OVERLAP_DECAY = 0.99
 @arena.compiled
 @attrs.define(eq=False, init=False)
 class Auto:
-    """A blend of several rules that removes bias, ignores wild cells, and stays near ML-Poly.
+    """A blend of several rules that removes bias, ignores gross outliers, and stays near ML-Poly.
 
-    Four rules weigh the experts, and one blend mixes those. A second blend mixes the result with
-    two corrections of it. The prediction then moves from ML-Poly's towards that, only as far as
-    keeps its score within 3% of ML-Poly's.
+    Four rules weigh the experts, and one blend mixes their predictions. A second blend mixes the
+    result with two corrections of it. The final prediction moves from ML-Poly's towards the second
+    blend's, but only so far that its score stays within 3% of ML-Poly's.
     """
 
     gradient: bool
