@@ -12,6 +12,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# theory/test_claims.py plays and draws every claim, and finds its command on the page.
+TESTED_ELSEWHERE = re.compile(r"arena theory (?!leader)")
 
 
 def examples(page):
@@ -32,7 +34,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             Path(named[1]).write_text(code[named.end() :], "utf-8")
         elif kind == "python":
             exec(compile(code, page.name, "exec"), namespace)
-        else:
+        elif not TESTED_ELSEWHERE.match(code):
             for line in filter(None, code.replace("\\\n", "").splitlines()):
                 done = subprocess.run(line, shell=True, capture_output=True, text=True)
                 assert done.returncode == line.endswith("# exits 1"), (
@@ -42,11 +44,22 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
                 )
 
 
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text("utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+|[^)#\s]+/)[^)]*\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_reference_is_made_from_todays_docstrings():
