@@ -57,6 +57,12 @@ class Simulator:
         self._dealt_game: Game | None = None
         self._rematch: _Rematch | None = None
 
+    @property
+    def is_traced(self) -> bool:
+        """Whether the learner compiles as a trace, which is faster than through numba."""
+        game = self._new_game(GivenLosses(np.empty((0, self._experts))))
+        return game.links[LEARNER].traced is not None
+
     def play(self, adversary: AnyAdversary | ArrayLike, rounds: int | None = None) -> History:
         """Play an array of losses, or `rounds` rounds against an adversary's instance."""
         with on_the_enclosing_clock():

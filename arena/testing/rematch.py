@@ -18,7 +18,7 @@ from arena.game.match import Match
 from arena.game.roles import LEARNER
 from arena.game.setting import Setting
 from arena.game.settings.linear import LinearSetting
-from arena.game.template import LANES, MOST_EXPERTS_IN_LANES
+from arena.game.template import LANES
 from arena.native.lockstep import Lockstep, Member, row_addresses
 from arena.native.marks import Untraceable
 from arena.native.programs import program_for
@@ -29,7 +29,7 @@ from arena.testing.tactics import PlanFollower, RowFollower
 
 _USUAL_ROWS = 1000  # a shorter plan is padded, so that games of any such length share one trace
 _MOST_IN_A_LANE = 2**19  # numbers in a plan
-_FEWEST_IN_LANES = 2
+_MOST_EXPERTS_IN_LANES = 20  # with more, one game fills the lanes just as well
 
 
 def dealt(
@@ -66,7 +66,7 @@ class Rematch:
         self._start()
         game = self._game
         is_traced = game.is_prompt and game.links[LEARNER].traced
-        is_small = match.experts <= MOST_EXPERTS_IN_LANES and self._plan.size <= _MOST_IN_A_LANE
+        is_small = match.experts <= _MOST_EXPERTS_IN_LANES and self._plan.size <= _MOST_IN_A_LANE
         self.width = LANES if is_traced and is_small else 1
         self._records = {
             name: np.empty((self.width, *rows.shape)) for name, rows in self._record.items()
@@ -95,7 +95,7 @@ class Rematch:
 
     def play(self, plans: Sequence[np.ndarray]) -> list[History]:
         """The histories' arrays are valid until the next call."""
-        if not (self._lanes and len(plans) >= _FEWEST_IN_LANES and self._lanes.play(plans)):
+        if not (self._lanes and self._lanes.play(plans)):
             for lane, plan in enumerate(plans):
                 for name, rows in self._play_alone(plan).items():
                     self._records[name][lane] = rows

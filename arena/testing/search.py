@@ -21,10 +21,10 @@ from arena.testing.tactics import fixed_plan
 from arena.testing.timer import Timer
 
 _SMALLEST_SWEEP = 80  # games
-_PROGRESS = 0.01  # of the objective's scale: a smaller gain is no reason to go on
+_PROGRESS = 0.003  # of the objective's scale: a smaller gain is no reason to go on
 SEARCH_SEEDS = 8  # a random learner is judged on these
 _SPEED_IN_LANES = 3  # plans, in the time that the cell search takes for one game's worth
-_ROUNDS_TO_REPAY_LANES = 400_000
+_ROUNDS_TO_REPAY_LANES = 1_500_000
 _ROUNDS_TO_SET_UP = 50  # a game that is played alone costs as much as so many more rounds
 
 Games = Sequence[History]  # on one table of losses: one, or one for each seed of a random learner
@@ -61,8 +61,7 @@ class LossSearch:
         seeds = range(first_seed, first_seed + 1 + SEARCH_SEEDS) if match.is_random else [0]
         self.rematches = [Rematch(attrs.evolve(match, seed=s), options) for s in seeds]
         self._width = self.rematches[0].width
-        self._speed = _SPEED_IN_LANES if self._width > 1 else 1
-        self._rounds_alone: float = _ROUNDS_TO_REPAY_LANES
+        self._speed = 1
         self.games, self.seconds_a_game = 0, 0.0
         self.finalists: list[Candidate] = []  # the best of each stage
         self._cells = CellSearch(match, options)
@@ -80,7 +79,7 @@ class LossSearch:
         """Try at least one plan. Stop at either limit, with time left for `reserve` more games.
 
         `starts` are losses to try first. The search also stops when progress has stopped for
-        `patience` games, plus twice as many as it took to get that far.
+        `patience` games, plus three times as many as it took to get that far.
         """
         self._objective, self._patience = objective, patience
         self._timer, self._reserve = timer or Timer(), reserve
@@ -92,6 +91,7 @@ class LossSearch:
         with contextlib.suppress(_Finished):
             self.finalists += self._try_all([*map(fixed_plan, starts), *self._winners])
             self._open()
+            self._compile_lanes_if_it_pays()
             plans = min(self._plans_left(), patience / len(self.rematches))
             for _ in self._try_all(binary_plans(*self.size, most=0.8 * plans)):
                 pass
@@ -113,6 +113,14 @@ class LossSearch:
         in_time = self._timer.left * pace - self._reserve
         return min(self._last_game - self.games, in_time) / len(self.rematches)
 
+    def _compile_lanes_if_it_pays(self) -> None:
+        games = min(self._plans_left() * len(self.rematches), 4 * self._patience)
+        if self._width > 1 and games * (self.size[1] + _ROUNDS_TO_SET_UP) > _ROUNDS_TO_REPAY_LANES:
+            self._speed = _SPEED_IN_LANES
+            with self._timer.paused():
+                for rematch in self.rematches:
+                    rematch.compile_lanes()
+
     def _try(self, plan: np.ndarray) -> Candidate:
         return next(self._try_all([plan]))
 
@@ -123,7 +131,7 @@ class LossSearch:
             count = 1
             if self.best.plan.size:
                 waited, took = self.games - self._gained_at, self._gained_at - self._first_game
-                has_stalled = waited > 2 * took + self._patience
+                has_stalled = waited > 3 * took + self._patience
                 count = int(min(self._plans_left(), self._width))
                 if has_stalled or self.best.value == math.inf or count < 1:
                     raise _Finished
@@ -131,11 +139,6 @@ class LossSearch:
 
     def _play(self, plans: list[np.ndarray]) -> list[Candidate]:
         first, *others = self.rematches
-        if self.games * (self.size[1] + _ROUNDS_TO_SET_UP) > self._rounds_alone:
-            self._rounds_alone = math.inf
-            with self._timer.paused():
-                for rematch in self.rematches:
-                    rematch.compile_lanes()
         with contextlib.nullcontext() if self.games else self._timer.paused():  # it may compile
             by_seed = [first.play(plans)]
         tables = [game.losses.copy() for game in by_seed[0]]

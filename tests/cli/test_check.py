@@ -1,3 +1,5 @@
+import contextlib
+import io
 import json
 from pathlib import Path
 
@@ -34,38 +36,57 @@ def test_a_failure_exits_1_with_a_line_that_replays_it(capsys):
         eval(line)
 
 
-UNCOMPILABLE = "self.totals += losses", "self.totals += np.apply_along_axis(abs, 0, losses)"
+UPDATE = "self.totals += losses"
+UNCOMPILABLE = "self.totals += np.apply_along_axis(abs, 0, losses)"
+LOOPING = "for i in range(len(losses)): self.totals[i] += losses[i]"
+MARKED = "@attrs.define", "@arena.compiled\n@attrs.define"
+DRAFTS = {
+    "traced": [MARKED],
+    "looping": [MARKED, (UPDATE, LOOPING)],
+    "plain": [(UPDATE, UNCOMPILABLE)],
+    "marked": [MARKED, (UPDATE, UNCOMPILABLE)],
+    "hindsight": [("self.eta * t / 8", "self.totals.min()")],
+}
 
 
-def test_a_plain_class_is_told_which_line_keeps_it_from_compiling(capsys):
-    write("learner", UNCOMPILABLE)
-    assert main(["check", "mine.py", "--skip", "bound", *QUICK]) == 0
-    advice = capsys.readouterr().out.partition("@arena.compiled would not work: ")[2].strip()
-    assert advice.endswith(f": {UNCOMPILABLE[1]}")
-    assert len(advice.splitlines()) == 2
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """One command checks them all, since numba takes seconds to start in each worker."""
+    with contextlib.chdir(tmp_path_factory.mktemp("drafts")):
+        for name, edits in DRAFTS.items():
+            write("learner", *edits)
+            Path("mine.py").rename(f"{name}.py")
+        files = [f"{name}.py" for name in DRAFTS]
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            assert main(["check", *files, "--skip", "bound", *QUICK, "--json"]) == 1
+    return dict(zip(DRAFTS, json.loads(printed.getvalue()), strict=True))
 
 
-def test_a_class_is_told_which_way_it_compiles_and_what_keeps_it_from_a_trace(capsys):
-    marked = "@attrs.define", "@arena.compiled\n@attrs.define"
-    looping = "for i in range(len(losses)): self.totals[i] += losses[i]"
-    write("learner", marked)
-    assert main(["check", "mine.py", "--skip", "bound", *QUICK]) == 0
-    assert "It compiles as a trace" in capsys.readouterr().out
-    write("learner", marked, (UNCOMPILABLE[0], looping))
-    assert main(["check", "mine.py", "--skip", "bound", *QUICK]) == 0
-    advice = capsys.readouterr().out.partition("It compiles through numba. ")[2].splitlines()
-    assert "a loop goes over the elements" in advice[1]
-    assert advice[2].endswith(looping)
+def test_a_plain_class_is_told_which_line_keeps_it_from_compiling(reports):
+    assert reports["plain"]["status"] == "passed"
+    reason, line = reports["plain"]["compiling"].splitlines()
+    assert "@arena.compiled would not work: " in reason
+    assert line.endswith(f": {UNCOMPILABLE}")
 
 
-def test_a_marked_class_that_cannot_compile_fails_that_check_alone(capsys):
-    write("learner", UNCOMPILABLE, ("@attrs.define", "@arena.compiled\n@attrs.define"))
-    capsys.readouterr()
-    assert main(["check", "mine.py", *QUICK, "--json"]) == 1
-    (report,) = json.loads(capsys.readouterr().out)
-    (failed,) = (check for check in report["checks"] if check["status"] == "failed")
+def test_a_class_is_told_which_way_it_compiles_and_what_keeps_it_from_a_trace(reports):
+    assert reports["traced"]["status"] == reports["looping"]["status"] == "passed"
+    assert reports["traced"]["compiling"].startswith("It compiles as a trace")
+    way, reason, line = reports["looping"]["compiling"].splitlines()
+    assert way.startswith("It compiles through numba. ")
+    assert "a loop goes over the elements" in reason
+    assert line.endswith(LOOPING)
+
+
+def test_a_class_that_fails_another_check_is_still_told_its_way(reports):
+    assert reports["hindsight"]["status"] == "failed"
+    assert "It would then compile as a trace" in reports["hindsight"]["compiling"]
+
+
+def test_a_marked_class_that_cannot_compile_fails_that_check_alone(reports):
+    (failed,) = (check for check in reports["marked"]["checks"] if check["status"] == "failed")
     assert failed["check"] == "compiled"
-    assert failed["detail"].endswith(f": {UNCOMPILABLE[1]}")
+    assert failed["detail"].endswith(f": {UNCOMPILABLE}")
     assert len(failed["detail"].splitlines()) == 2
 
 

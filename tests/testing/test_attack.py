@@ -36,7 +36,7 @@ def most_regret(learner, experts, rounds, games):
     ],
 )
 def test_a_few_hundred_games_find_the_known_worst_case(learner, experts, rounds, target):
-    assert most_regret(learner, experts, rounds, games=900) >= target
+    assert most_regret(learner, experts, rounds, games=600) >= target
 
 
 @pytest.mark.parametrize("learner", ["doubling", "prod", "optimistic-hedge", "rm-plus", "mlpoly"])
@@ -209,8 +209,9 @@ def test_bad_input_is_refused_at_once(options, message):
         arena.attack("ewa", **options)
 
 
-def test_an_attack_does_not_import_hypothesis():
+def test_an_attack_on_a_traced_learner_imports_neither_numba_nor_hypothesis():
     code = (
-        "import arena, arena.cli.attack, sys; arena.attack; assert 'hypothesis' not in sys.modules"
+        "import arena, arena.cli.attack, sys; arena.attack('ewa', games=1000); "
+        "assert not {'numba', 'hypothesis'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

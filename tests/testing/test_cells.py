@@ -58,6 +58,10 @@ def test_a_short_attack_gets_30_from_regret_matching():
     assert 29.995 < worst.regret <= 1000**0.5  # its bound
 
 
+def test_a_traced_learner_with_a_boolean_field_is_searched_at_full_speed():
+    assert swept("flipflop", 2, 100, 100).regret > swept("adahedge", 2, 100, 100).regret
+
+
 def test_it_goes_on_from_an_opening():
     opening = [[0.25, 0.0], [0.0, 0.5]]
     game = swept("ftl", 2, 12, 200, BY_LEADS, opening)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.game.theorems.checker import TheoremChecker
 from arena.players.registry import Registry
 from arena.players.theorems import find_theorem
 from arena.testing import check_learner, measure_theorem
@@ -208,6 +209,21 @@ def test_a_theorem_that_reads_the_totals_is_refused_and_the_others_are_still_che
 def test_a_theorem_that_was_not_tested_is_never_reported_as_passed(learner, options, why):
     (outcome,) = check_learner(learner, only="theorems", effort=0.02, **options)
     assert outcome.status == "skipped" and why in outcome.detail
+
+
+@pytest.mark.parametrize("against", ["expert", "mixture", "interval"])
+def test_games_that_are_judged_together_have_the_grids_that_they_have_alone(against):
+    def formula(self, case):
+        so_far = case.total(lambda r: r.totals * r.previous_regrets)
+        return case.path_length + case.largest(lambda r: r.losses) + so_far + case.first + case.kl()
+
+    learner = claiming(textbook.Hedge, formula, against)
+    games = [arena.play(learner, losses) for losses in np.random.default_rng(0).random((3, 7, 4))]
+    checker = TheoremChecker(games[0].guarantee, 4, 7)
+    together, alone = checker.stacked_grids(games)["claim"], [checker.grids(g) for g in games]
+    for part in "regrets", "bounds":
+        expected = np.vstack([getattr(grids["claim"], part) for grids in alone])
+        np.testing.assert_allclose(getattr(together, part), expected, atol=1e-12)
 
 
 def test_each_theorem_is_a_pytest_test_of_its_own():

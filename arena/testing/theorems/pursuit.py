@@ -55,7 +55,8 @@ def pursue(
     )
     if search.games < last_game - 1:
         search.maximise(watch.anywhere, last_game - search.games, timer, starts=watch.nearest)
-    found = [_confirm(claim, losses) for losses in (*watch.nearest, at_the_end.losses)]
+    finalists = {losses.tobytes(): losses for losses in (*watch.nearest, at_the_end.losses)}
+    found = [_confirm(claim, losses) for losses in finalists.values()]
     return None if claim.refusal else closest_of(found)
 
 

@@ -1,5 +1,6 @@
 """An adversary that searches for the learner's worst losses before the game."""
 
+import contextlib
 from typing import Any, ClassVar
 
 import attrs
@@ -9,9 +10,10 @@ import arena
 from arena_plugins.parameters import parameter
 
 MOST_EXPERTS, MOST_LOSSES = 10_000, 2_000_000
-MOST_GAMES, FEWEST_GAMES, PATIENCE = 60_000, 10, 3000
-LOSSES_TO_TRY = 200_000_000
-PLAIN_COST = 100  # how many rounds a compiled learner plays in the time of a plain one's round
+MOST_GAMES, FEWEST_GAMES, PATIENCE = 100_000, 10, 3000
+LOSSES_TO_TRY = 400_000_000
+# How many rounds a traced learner plays in the time that these take for one.
+NUMBA_COST, PLAIN_COST = 4, 200
 
 
 @attrs.define(eq=False)
@@ -19,8 +21,8 @@ class Attack:
     """Searches for the losses that give this learner the most regret, and then deals them.
 
     It tries about so many `games`, or fewer once it has stopped making progress, and so it repeats
-    exactly. Unless given, they are up to 60,000, and fewer in large games or for a learner that
-    is random or not compiled. A random learner meets the same losses with every seed, and they
+    exactly. Unless given, they are up to 100,000, and fewer in large games or for a learner that
+    is random or not traced. A random learner meets the same losses with every seed, and they
     do not depend on its draws. N T may be at most 2,000,000.
     """
 
@@ -40,11 +42,18 @@ class Attack:
         if self.rounds > (most := MOST_LOSSES // self.experts):
             raise arena.Unfit(f"with {self.experts:,} experts it plays at most {most:,} rounds")
 
+    def cost(self) -> int:
+        if not self.learner.is_compiled:
+            return PLAIN_COST
+        with contextlib.suppress(arena.Unfit):  # it cannot be copied
+            if arena.Simulator(self.learner(), self.experts).is_traced:
+                return 1
+        return NUMBA_COST
+
     def usual_games(self) -> int:
-        cost = self.rounds * self.experts * (1 if self.learner.is_compiled else PLAIN_COST)
-        games = min(LOSSES_TO_TRY // cost, MOST_GAMES)
+        games = min(LOSSES_TO_TRY // (self.rounds * self.experts * self.cost()), MOST_GAMES)
         # Further games would mostly fit the luck of the search's few seeds.
-        return max(games // 4 if self.learner.is_random else games, FEWEST_GAMES)
+        return max(games // 8 if self.learner.is_random else games, FEWEST_GAMES)
 
     def search(self) -> np.ndarray:
         games = self.games or self.usual_games()
