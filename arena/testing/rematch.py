@@ -22,14 +22,14 @@ from arena.game.template import LANES
 from arena.native.lockstep import Lockstep, Member, row_addresses
 from arena.native.marks import Untraceable
 from arena.native.programs import program_for
-from arena.native.survey import GENERATOR, Survey
+from arena.native.survey import ARRAY, GENERATOR, Survey
 from arena.native.vectors import Vector
 from arena.players.player import Player
 from arena.testing.tactics import PlanFollower, RowFollower
 
 _USUAL_ROWS = 1000  # a shorter plan is padded, so that games of any such length share one trace
-_MOST_IN_A_LANE = 2**19  # numbers in a plan
-_MOST_EXPERTS_IN_LANES = 20  # with more, one game fills the lanes just as well
+# Past these, a game is as quick alone as in a lane. The first two count numbers.
+_LARGEST_PLAN, _LARGEST_STATE, _MOST_EXPERTS = 2**19, 2**14, 20
 
 
 def dealt(
@@ -64,14 +64,18 @@ class Rematch:
         self._options = attrs.evolve(options, native={**options.native, "adversary": True})
         self._plan = np.zeros((max(match.rounds, _USUAL_ROWS), 1 + match.experts))
         self._start()
-        game = self._game
-        is_traced = game.is_prompt and game.links[LEARNER].traced
-        is_small = match.experts <= _MOST_EXPERTS_IN_LANES and self._plan.size <= _MOST_IN_A_LANE
-        self.width = LANES if is_traced and is_small else 1
+        self.width = LANES if self._suits_lanes() else 1
         self._records = {
             name: np.empty((self.width, *rows.shape)) for name, rows in self._record.items()
         }
         self._lanes: _Lanes | None = None
+
+    def _suits_lanes(self) -> bool:
+        if not (self._game.is_prompt and (learner := self._game.links[LEARNER].traced)):
+            return False
+        state = sum(field.value.size for field in learner.survey.fields if field.kind == ARRAY)
+        is_small = self._plan.size <= _LARGEST_PLAN and state <= _LARGEST_STATE
+        return is_small and self._match.experts <= _MOST_EXPERTS
 
     def _against(self, cls: type, **parameters: object) -> Match:
         return attrs.evolve(
@@ -155,12 +159,12 @@ class _Lanes:
         members = [Member(surveyed, copy.deepcopy(generators)) for _ in range(LANES)]
         self._lockstep = Lockstep(code, members)
         self._rewind = self._lockstep.snapshot()
-        self._streams = {name: row_addresses(each) for name, each in tables.items()}
+        # Later runs find the streams where this one points them.
+        self._lockstep.run(1, {name: row_addresses(each) for name, each in tables.items()})
 
     def play(self, plans: Sequence[np.ndarray]) -> bool:
         """Whether all went well. If not, a game that is played alone says who failed and when."""
         for lane, plan in enumerate(plans):
             self._plans[lane] = plan
         self._rewind()
-        streams, self._streams = self._streams, {}  # they stay where they are pointed
-        return self._lockstep.run(len(plans[0]), streams)
+        return self._lockstep.run(len(plans[0]), {})

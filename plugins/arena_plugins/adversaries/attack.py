@@ -1,7 +1,7 @@
 """An adversary that searches for the learner's worst losses before the game."""
 
 import contextlib
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -10,10 +10,18 @@ import arena
 from arena_plugins.parameters import parameter
 
 MOST_EXPERTS, MOST_LOSSES = 10_000, 2_000_000
-MOST_GAMES, FEWEST_GAMES, PATIENCE = 100_000, 10, 3000
-LOSSES_TO_TRY = 400_000_000
-# How many rounds a traced learner plays in the time that these take for one.
-NUMBA_COST, PLAIN_COST = 4, 200
+FEWEST_GAMES = 10
+
+
+class Effort(NamedTuple):
+    losses: int  # in all the games together
+    most_games: int
+    patience: int
+
+
+TRACED = Effort(400_000_000, 100_000, 8000)
+THROUGH_NUMBA = Effort(150_000_000, 20_000, 3000)
+PLAIN = Effort(2_000_000, 20_000, 3000)
 
 
 @attrs.define(eq=False)
@@ -42,24 +50,24 @@ class Attack:
         if self.rounds > (most := MOST_LOSSES // self.experts):
             raise arena.Unfit(f"with {self.experts:,} experts it plays at most {most:,} rounds")
 
-    def cost(self) -> int:
+    def effort(self) -> Effort:
         if not self.learner.is_compiled:
-            return PLAIN_COST
+            return PLAIN
         with contextlib.suppress(arena.Unfit):  # it cannot be copied
             if arena.Simulator(self.learner(), self.experts).is_traced:
-                return 1
-        return NUMBA_COST
+                return TRACED
+        return THROUGH_NUMBA
 
-    def usual_games(self) -> int:
-        games = min(LOSSES_TO_TRY // (self.rounds * self.experts * self.cost()), MOST_GAMES)
+    def usual_games(self, effort: Effort) -> int:
+        games = min(effort.losses // (self.rounds * self.experts), effort.most_games)
         # Further games would mostly fit the luck of the search's few seeds.
-        return max(games // 8 if self.learner.is_random else games, FEWEST_GAMES)
+        return max(games // 4 if self.learner.is_random else games, FEWEST_GAMES)
 
     def search(self) -> np.ndarray:
-        games = self.games or self.usual_games()
+        effort, size = self.effort(), (self.experts, self.rounds)
+        games = self.games or self.usual_games(effort)
         try:
-            size = self.experts, self.rounds
-            return arena.attack(self.learner, *size, games=games, patience=PATIENCE).losses
+            return arena.attack(self.learner, *size, games=games, patience=effort.patience).losses
         except arena.Forfeit as forfeit:
             if self.learner.is_random or not hasattr(forfeit, "losses"):
                 message = f"in a game that the attack tried, {forfeit}"
