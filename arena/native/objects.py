@@ -4,6 +4,7 @@ import ctypes
 import functools
 import pickle
 import struct
+import sys
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -142,7 +143,7 @@ class NativeObject:
                 self._slots[at + 1] = 0
 
     def __del__(self) -> None:
-        if hasattr(self, "_slots"):
+        if hasattr(self, "_slots") and not sys.is_finalizing():
             self._release()
 
 

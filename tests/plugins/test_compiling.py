@@ -52,13 +52,11 @@ def test_every_reacting_adversary_is_traced():
     assert traced == reacting >= {"greedy", "spare-lightest", "hit-heaviest", "split-half"}
 
 
-def test_in_a_game_of_forecasts_the_losses_and_the_combiners_need_numba():
-    """Arena applies a loss to one expert at a time."""
+def test_in_a_game_of_forecasts_only_ridge_needs_numba():
     games = {name: match(name, "contrarian", loss="square") for name in combiners()}
-    assert {name for name, game in games.items() if is_traced(game, "learner")} == set()
-    games = {name: match("uniform", "contrarian", loss=name) for name in arena_losses()}
-    assert {name for name, game in games.items() if is_traced(game, "loss")} == set()
-    assert is_traced(games["square"], "adversary")
+    assert {name for name, game in games.items() if not is_traced(game, "learner")} == {"ridge"}
+    assert is_traced(games["auto"], "loss") and is_traced(games["auto"], "adversary")
+    assert all(is_traced(match("uniform", "contrarian", loss=x), "loss") for x in arena_losses())
 
 
 @pytest.mark.parametrize(

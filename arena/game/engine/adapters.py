@@ -58,28 +58,28 @@ def as_numbers(values: object, shape: tuple[int, ...]) -> np.ndarray:
     return array
 
 
-def _put_at_natively(value: Any, out: np.ndarray) -> None:
+def _put_at_natively(value: Any, out: np.ndarray, at: int = 0) -> None:
     if isinstance(value, (bool, int, float)):
-        if out.size != 1:
+        if out.size != len(out):
             raise WrongShape("it returned a number, not an array")
-        out.flat[0] = value
+        out.flat[at] = value
     else:
         if value.shape != out[0].shape:
             raise WrongShape("it returned an array of the wrong shape")
         for i in range(value.size):
-            out.flat[i] = value.flat[i]
+            out.flat[at * value.size + i] = value.flat[i]
 
 
-def _put_at_in_trace(value: Any, out: np.ndarray) -> None:
+def _put_at_in_trace(value: Any, out: np.ndarray, at: int = 0) -> None:
     if np.shape(value) != out.shape[1:]:
         raise WrongShape
-    out[0] = value
+    out[at] = value
 
 
 @natively(_put_at_natively, _put_at_in_trace)
-def put_at(value: object, out: np.ndarray) -> None:
-    """Store a number or an array as `out[0]`, which is how the loop holds either."""
-    out[0] = (
+def put_at(value: object, out: np.ndarray, at: int = 0) -> None:
+    """Store a number or an array as `out[at]`, which is how the loop holds either."""
+    out[at] = (
         value if out.ndim == 1 and isinstance(value, float) else as_numbers(value, out.shape[1:])
     )
 

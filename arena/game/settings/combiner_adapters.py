@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.game.engine.adapters import WrongShape, put, put_at, read_only, read_only_copy
 from arena.game.settings.forecast_adapters import LossAdapter
+from arena.native.indices import each_index
 from arena.native.marks import natively
 from arena.native.vectors import Vector
 from arena.players.protocols import Combiner, Point, Round
@@ -106,12 +107,12 @@ class CandidateLossAdapter(LossAdapter):
 
     def value_candidates(self) -> None:
         outcome = read_only_copy(self.outcome[0])
-        for k in range(len(self.candidates)):
+        for k in each_index(len(self.candidates)):
             candidate = read_only_copy(self.candidates[k])
             self.candidate_losses[k] = self.player.value(candidate, outcome)
 
     def gradient_candidates(self) -> None:
         outcome = read_only_copy(self.outcome[0])
-        for k in range(len(self.candidates)):
+        for k in each_index(len(self.candidates)):
             slope = self.player.gradient(read_only_copy(self.candidates[k]), outcome)
-            put_at(slope, self.candidate_slopes[k : k + 1])
+            put_at(slope, self.candidate_slopes, k)

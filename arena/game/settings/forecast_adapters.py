@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from arena.game.engine.adapters import put_at, read_only, read_only_copy
+from arena.native.indices import each_index
 from arena.native.vectors import Vector
 from arena.players.protocols import ForecastingAdversary, Loss, OptionalForLoss
 
@@ -53,15 +54,16 @@ class LossAdapter:
         )
 
     def accepts(self) -> None:
-        for i in range(len(self.awake)):
-            fits = self.player.accepts(
-                read_only_copy(self.forecasts[i]), read_only_copy(self.outcome[0])
-            )
-            self.accepted[i] = fits or not self.awake[i]
+        for i in each_index(len(self.awake)):
+            self.accepted[i] = self.accepts_expert(i)
+
+    def accepts_expert(self, i: int) -> bool:
+        forecast, outcome = read_only_copy(self.forecasts[i]), read_only_copy(self.outcome[0])
+        return self.player.accepts(forecast, outcome) or not self.awake[i]
 
     def value(self) -> None:
         forecasts, outcome, losses = self.forecasts, read_only_copy(self.outcome[0]), self.losses
-        for i in range(min(len(losses), len(forecasts))):  # so the index checks can be dropped
+        for i in each_index(min(len(losses), len(forecasts))):  # so numba drops its index checks
             losses[i] = self.player.value(read_only_copy(forecasts[i]), outcome)
         self.paid[0] = self.player.value(read_only_copy(self.prediction[0]), outcome)
 

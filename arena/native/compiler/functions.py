@@ -6,6 +6,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+from numba import types
 
 from arena.native.compiler.pipeline import EnginePipeline, PlayerPipeline
 from arena.native.compiler.vectorised.kernels import kernel
@@ -13,17 +14,20 @@ from arena.native.dependencies import names_in, source_of
 from arena.native.parts import is_library
 from arena.native.places import is_engine
 
+_VALUES = (types.Array, types.Number, types.Boolean, types.NoneType, types.Omitted)
 _dispatchers: dict[tuple[FunctionType, bool], Callable] = {}
 
 
 def forget_players() -> None:
     """numba freezes the globals that a function reads, so only arena's own helpers are kept.
 
-    A method of the engine is not, since a player's methods may be compiled into it.
+    One that was handed an object or a function is not, since it may hold a player's code.
     """
-    for function, checked in list(_dispatchers):
-        if "." in function.__qualname__ or not is_engine(function.__code__.co_filename):
-            del _dispatchers[function, checked]
+    for key, dispatcher in list(_dispatchers.items()):
+        given = (kind for kinds in getattr(dispatcher, "signatures", ()) for kind in kinds)
+        takes_values = all(isinstance(kind, _VALUES) for kind in given)
+        if not (takes_values and is_engine(key[0].__code__.co_filename)):
+            del _dispatchers[key]
 
 
 def native_function(function: FunctionType, checked: bool) -> Callable:

@@ -19,10 +19,11 @@ import numpy as np
 
 from arena.native import medians
 from arena.native.dependencies import codes_in, source_of
+from arena.native.indices import each_index
 from arena.native.parts import is_library
 from arena.native.places import is_engine
 from arena.native.roots import repeat_until
-from arena.native.tracing import loops, python_functions, special_functions
+from arena.native.tracing import elements, loops, python_functions, special_functions
 from arena.native.tracing.branches import every_way
 from arena.native.tracing.numpy_functions import FUNCTIONS
 from arena.native.tracing.recording import Line, recording, refuse
@@ -132,6 +133,8 @@ def _new_stand_in(value: Any, name: str) -> Any:
         return array
     if value is super or value is repeat_until:
         return _super if value is super else loops.repeat_until
+    if value is each_index:
+        return elements.each_index
     if isinstance(value, Hashable) and value in FUNCTIONS:
         return FUNCTIONS[value]
     if isinstance(value, type) and issubclass(value, Exception):
