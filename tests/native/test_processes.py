@@ -19,7 +19,7 @@ class Overrunning:
         self.room = np.zeros(8)
         self.totals, self.played = self.room[:2], 0
     def predict(self):
-        weights = np.exp(-self.totals) + 0 * np.unique(self.room)[0]  # which a trace lacks
+        weights = np.exp(-self.totals) + 0 * self.room[self.room == 0][0]  # no trace takes a mask
         return weights / weights.sum()
     def update(self, losses):
         self.totals[self.played] += losses[0]

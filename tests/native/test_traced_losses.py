@@ -55,7 +55,7 @@ def test_each_expert_gets_the_loss_that_plain_python_gives(loss):
 def test_one_expert_outside_the_domain_is_found_but_a_sleeper_is_not():
     forecasts = FORECASTS.copy()
     forecasts[1, 3], forecasts[4, 9] = math.nan, 2.5
-    with pytest.raises(arena.Forfeit, match=r"round 5.*expert 9 forecast 2.5"):
+    with pytest.raises(arena.BadInput, match=r"round 5.*expert 9 forecast 2.5"):
         play(Huber, "trace", forecasts)
 
 

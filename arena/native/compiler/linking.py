@@ -44,6 +44,7 @@ def object_code(entries: ir.Module, libraries: Iterable[Instructions]) -> Object
         keeps_linkage = symbol.name in public or symbol.name.startswith(("llvm.", _ADDRESS))
         if not (symbol.is_declaration or keeps_linkage):
             symbol.linkage = "internal"
+    module.verify()
     machine = target_machine()
     _optimise(module, machine)
     holds_addresses = any(symbol.name.startswith(_ADDRESS) for symbol in module.global_variables)

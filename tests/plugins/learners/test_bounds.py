@@ -22,9 +22,9 @@ BOUNDED = [
 
 
 @st.composite
-def tables(draw, most_experts=6):
+def tables(draw, sizes=(2, 3, 5)):
     """A few patterns, each repeated, so that long games are as easy to draw as short ones."""
-    experts = draw(st.integers(2, most_experts))
+    experts = draw(st.sampled_from(sizes))
     entries = st.sampled_from([0.0, 1.0]) | st.integers(0, 64).map(lambda k: k / 64)
     patterns = arrays(float, st.tuples(st.integers(1, 6), st.just(experts)), elements=entries)
     parts = draw(st.lists(st.tuples(patterns, st.integers(1, 40)), min_size=1, max_size=3))
@@ -52,13 +52,12 @@ def changes(rows):
     return np.diff(rows, axis=0, prepend=0)
 
 
-@pytest.mark.parametrize("name", BOUNDED)
-@given(data=st.data())
-def test_the_declared_bound_holds_after_every_round(name, data):
-    losses = data.draw(tables(2 if name == "cover" else 6))
-    learner = build(name, losses.shape[1], len(losses))
-    bounds = [learner.bound(t + 1) for t in range(len(losses))]
-    assert (arena.play(name, losses).regrets <= np.add(bounds, SLACK)).all()
+@given(tables())
+def test_each_declared_bound_holds_after_every_round(table):
+    for name in BOUNDED:
+        losses = table[:, :2] if name == "cover" else table
+        bounds = list(map(build(name, *losses.shape[::-1]).bound, range(1, len(losses) + 1)))
+        assert (arena.play(name, losses).regrets <= np.add(bounds, SLACK)).all(), name
 
 
 @pytest.mark.parametrize("name", BOUNDED)
@@ -176,7 +175,7 @@ def test_boa_at_a_fixed_rate_follows_each_experts_variance(losses, eta):
     assert (g.regrets <= g.log_n / eta + eta * g.V + SLACK).all()
 
 
-@given(tables(7).filter(lambda table: table.shape[1] > 2))
+@given(tables(sizes=(3, 4, 7)))
 def test_the_newton_step_has_logarithmic_regret_against_the_best_mixture(table):
     forecasts, outcomes = table[:, 1:], table[:, 0]
     rounds, experts = forecasts.shape

@@ -6,16 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
+from hypothesis.extra.numpy import arrays
 
 import arena
 from plugins.roster import after, build
 
 # Eighths add up exactly, so a tie is a tie in any order of summing.
 eighths = st.integers(0, 8).map(lambda k: k / 8)
-tables = arrays(
-    float, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=19), elements=eighths
-)
+SIZES = [2, 3, 5, 10, 40]  # each is compiled apart: these reach every width of vector, and a loop
+tables = arrays(float, st.tuples(st.integers(2, 19), st.sampled_from(SIZES)), elements=eighths)
 
 
 def exponential(totals, eta):
@@ -92,7 +91,7 @@ def test_the_bound_after_8_of_32_rounds_with_5_experts(name, bound):
 @given(
     name=st.sampled_from(["uniform", "ewa", "ewa(eta=0.05)", "ewa(eta=4)", "doubling", "adahedge"]),
     adversary=st.sampled_from(["greedy", "spare-lightest", "hit-heaviest", "split-half"]),
-    experts=st.integers(1, 40),
+    experts=st.sampled_from([1, *SIZES]),
     rounds=st.integers(1, 300),
 )
 def test_the_bound_holds_after_every_round_against_adaptive_adversaries(

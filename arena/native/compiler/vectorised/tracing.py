@@ -2,6 +2,10 @@
 
 The function runs once on stand-ins. A new loop starts only where a value needs the result of a
 sum, minimum or maximum in the current one.
+
+`native.tracing` cannot do this job. It needs each length, and has memory to keep a vector in. These
+loops have neither, and two of their vectors may be the same memory, so reads and stores must stay
+in the order in which they are written.
 """
 
 from __future__ import annotations
@@ -16,13 +20,14 @@ from typing import Any, NoReturn
 import attrs
 import numpy as np
 
+from arena.native.tracing.graph import COMPARISONS
+
 REDUCTIONS = ("sum", "min", "fmin", "max", "first")
-CONDITIONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 LOGIC = ("bitwise_and", "bitwise_or", "invert")
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "negative", "absolute")
 FUNCTIONS = ("maximum", "minimum", "sqrt", "exp", "exp2")
 _KEEP_INTEGERS = {*REDUCTIONS, *ARITHMETIC, "maximum", "minimum", "where"} - {"divide"}
-_UFUNCS = ARITHMETIC + FUNCTIONS + CONDITIONS + LOGIC
+_UFUNCS = ARITHMETIC + FUNCTIONS + COMPARISONS + LOGIC
 
 
 @attrs.define(eq=False)
@@ -66,7 +71,7 @@ class Trace:
         inputs = tuple(self.step_of(operand) for operand in operands)
         step = Step(operation, inputs, position, ready=max((i.ready for i in inputs), default=0))
         _check_conditions(step)
-        step.is_condition = operation in CONDITIONS + LOGIC
+        step.is_condition = operation in COMPARISONS + LOGIC
         step.is_integer = operation in _KEEP_INTEGERS and step.takes_integers
         if operation == "store" or any(source.is_vector for source in inputs):
             if step.ready == len(self.loops):
