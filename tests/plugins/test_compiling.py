@@ -65,8 +65,9 @@ def test_in_a_game_of_forecasts_only_ridge_needs_numba():
 )
 def test_nine_of_the_eleven_drafts_compile_and_play_their_plain_game(name, shared, tmp_path):
     original, swapped = shared / "drafts.py", tmp_path / "swapped.py"
-    source = original.read_text()
-    swapped.write_text(source.replace("brentq(", "arena.find_root(").replace(", xtol=1e-14", ""))
+    source = original.read_text("utf-8")
+    source = source.replace("brentq(", "arena.find_root(").replace(", xtol=1e-14", "")
+    swapped.write_text(source, "utf-8")
     plain = match(name, experts=4, plugins=[original]).play()
     native = match(name, experts=4, plugins=[swapped]).play(Options({"learner": True}))
     assert native.weights == pytest.approx(plain.weights, abs=1e-9)

@@ -20,6 +20,11 @@ FLOOR = 1e-100  # of a chain's entries: a chain with no zeros has one stationary
 
 
 @arena.vectorised
+def _raise_to_floor(row: Vector) -> None:
+    row[:] = np.maximum(row, FLOOR)
+
+
+@arena.vectorised
 def _awake_share(current: Vector, played: Vector) -> float:
     awake = np.where(played > 0, current, 0.0).sum()
     asleep = np.where(played > 0, 0.0, current).sum()
@@ -96,7 +101,7 @@ class Swap:
             share = awake_share * played[i] if played[i] > 0 else self.weights[i]
             add_multiple(self.totals[i], share, losses)
             softmin(self.totals[i], self.rate, out=self.chain[i])
-        np.maximum(self.chain, FLOOR, self.chain)
+            _raise_to_floor(self.chain[i])
         stationary(self.chain, self.weights)
 
     def swap_bound(self, t: int) -> float:
