@@ -46,7 +46,7 @@ class Variants:
         """It computes only what the streams need, and the fields at the places that are `kept`."""
         if not self.has_code(games, kept, summary):
             program = self._program.keeping_only({*self._streams.values(), *kept})
-            places = summary and Summary(self._streams[summary.curve], self._streams[summary.total])
+            places = Summary(*(self._streams[name] for name in summary)) if summary else None
             listing = Listing(program, self._kinds, games, places)
             self._in_lanes[games, kept, summary] = _code_of(listing)
         return self._in_lanes[games, kept, summary]

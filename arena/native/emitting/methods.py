@@ -103,7 +103,7 @@ class _Method:
         def turn(index: Value) -> dict[int, Value]:
             turns = (node for node in nodes if node.operation == "turn")
             self._numbers.update(dict.fromkeys(turns, self._lanes.spread(index)))
-            summarised = {}
+            summarised: dict[int, Value] = {}
             for block in blocks:
                 with self._sweeper.forgetting():
                     summarised |= self._block(block)

@@ -89,7 +89,7 @@ class Namespace(StandIn):
         return real(*given, **named)
 
 
-def _is_plain_named_tuple(cls: object) -> TypeGuard[type[tuple[Any, ...]]]:
+def _is_plain_named_tuple(cls: object) -> TypeGuard[Callable[..., tuple[Any, ...]]]:
     """One with methods of its own would run them outside the trace."""
     if not (isinstance(cls, type) and cls.__bases__ == (tuple,) and hasattr(cls, "_fields")):
         return False
