@@ -31,6 +31,7 @@ from arena.native.emitting.turns import take_turns
 from arena.native.object_code import ObjectCode, target_machine
 from arena.native.tracing.graph import BOOL, FLOAT, STEPS, Node, inputs_first, size_of
 from arena.native.tracing.program import Block, Store
+from arena.native.vectors import CACHE_LINE
 
 _ENTRY = ir.FunctionType(INTEGER, [INTEGER.as_pointer()])
 
@@ -42,6 +43,9 @@ def compile_listing(listing: Listing) -> ObjectCode:
         method = _entry(module, f"arena_{name}")
         if listing.program.takes_turn:
             method = _for_each_table(method)
+        attributes = method.function.attributes
+        attributes.add("noinline")  # llvmlite writes the alignment only beside another attribute
+        attributes.alignstack = CACHE_LINE  # so that no vector on the stack straddles two
         sizes.append(_Method(method, listing, failures).write(blocks))
     _entry(module, "arena_scratch_size").ret(INTEGER(max(sizes)))
     machine = target_machine()
