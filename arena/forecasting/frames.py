@@ -30,8 +30,11 @@ def joined_back(result: Result, source: Frame) -> Frame:
         return whole.take(from_numbers(np.argsort(table.rows)))
     rows, own_names = table.source_rows, _column_names(source)
     added = out.forecast_columns(plan, issued)
-    if table.target_name is not None and table.target_name not in map(str, own_names):
-        added = out.apart_from(added, {table.target_name: table.target}) | added
+    target = table.target_name
+    if target is not None and target == table.schema.value:  # a hub has one name for both
+        target += " (outcome)"
+    if target is not None and target not in map(str, own_names):
+        added = out.apart_from(added, {target: table.target}) | added
     added = {name: _spread(column, rows) for name, column in added.items()}
     weights, weight_names = _spread(issued.weights, rows), out.weight_names(issued.sheet.names)
     taken = {*added, *weight_names}

@@ -122,6 +122,15 @@ def test_an_outcome_alone_goes_to_every_issue_of_its_series_and_time(job):
     assert "two outcomes for one time" in job("unique_id,ds,y", "z,3,1", "z,3,2", status=2)
 
 
+def test_a_hubs_outcomes_may_have_another_name_for_the_time(job):
+    head = "model_id,location,reference_date,horizon,target_end_date,output_type_id,value"
+    rows = [f"{model},06,2024-11-23,1,2024-11-30,0.5,{x}" for model, x in (("a", 4), ("b", 8))]
+    truth = "date,location,value,weekly_rate"
+    job(head, *rows, options=["--target", "value"], outcomes=[truth, "2024-11-23,06,5,0.1"])
+    assert "Learnt 1 outcome" in job(truth, "2024-11-30,06,10,0.2")
+    assert job.total_loss == (10 - 6) / 2
+
+
 def test_an_outcome_alone_is_refused_for_rows_that_share_a_time(job):
     job(HEAD, "2024-01-01,,4,7", "2024-01-01,,1,2")
     assert "could be any of them" in job(HEAD, "2024-01-01,5,,", status=2)
@@ -234,7 +243,7 @@ def test_experts_come_and_go_in_any_order_and_letter_case(job):
     job(HEAD, *rows[:37])
     assert "are not used" in job(f"{HEAD},c", *(f"{row},51" for row in rows[:38]))
     date, y, a, _ = rows[38].split(",")
-    assert "no column for b" in job("C,date,A,y", f"52,{date},{a},{y}")
+    assert "lacks b: asleep" in job("C,date,A,y", f"52,{date},{a},{y}")
     job(f"{HEAD},c", f"{rows[39]},49")
     whole = [*(f"{row}," for row in rows[:37]), f"{rows[37]},51", f"{date},{y},{a},,52"]
     assert job.log()[37:] == batch([*whole, f"{rows[39]},49"], 37)

@@ -100,6 +100,12 @@ def test_a_row_for_each_model_and_outcomes_apart_give_the_same_forecasts(sales):
     expected = long[keys].merge(arena.combine(sales, "y").frame, how="left")
     pd.testing.assert_frame_equal(frame[["y", "forecast"]], expected[["y", "forecast"]])
     np.testing.assert_array_equal(frame["forecast (given)"], long["forecast"])
+    hub, outcomes = (
+        long.rename(columns={"forecast": "value"}),
+        outcomes.rename(columns={"y": "value"}),
+    )
+    frame = arena.combine(hub, "value", outcomes=outcomes).frame
+    np.testing.assert_array_equal(frame["value (outcome)"], expected["y"])
 
 
 def test_scores_are_by_series_and_by_horizon_beside_the_mean_and_the_median(sales):

@@ -21,7 +21,7 @@ def notes_on(day: Day, is_first: bool) -> list[str]:
     if day.newcomers:
         notes.append(f"Took on {listed(day.newcomers)}, as if asleep so far.")
     if day.leavers:
-        notes.append(f"There is no column for {listed(day.leavers)}: asleep from now on.")
+        notes.append(f"Today's table lacks {listed(day.leavers)}: asleep until it is back.")
     if len(news.tied):
         notes.append(
             f"In {count(len(news.tied), 'new row')}, the {day.settings.column('time')} is also "
@@ -31,11 +31,12 @@ def notes_on(day: Day, is_first: bool) -> list[str]:
         )
     notes += _on_rows(incoming, news)
     for table in day.alone:
-        notes += _on_rows(table.incoming, table.news)
+        path = table.incoming.table.path
+        notes += (told := _on_rows(table.incoming, table.news))
+        if not (told or incoming.sheet.names):
+            notes.append(f"{path} has no new outcome for the job's rows.")
         if early := int((~table.is_matched).sum()):
-            notes.append(
-                f"The job has no row for {count(early, 'outcome')} in {table.incoming.table.path}."
-            )
+            notes.append(f"The job has no row for {count(early, 'outcome')} in {path}.")
     if incoming.sheet.names:
         is_silent = is_blank(incoming.sheet.forecasts)
         is_silent[news.seen] = False
@@ -49,7 +50,10 @@ def _on_rows(incoming: Incoming, news: News) -> list[str]:
         "corrected": f"the outcome was corrected. {goes_on.format('corrected')}",
         "revised": f"the forecasts were revised. {goes_on.format('revised')}",
         "inserted": f"new, though later rows have been issued. {goes_on.format('completed')}",
-        "backfilled": "forecasts that are filled in for earlier rows are not used.",
+        "backfilled": (
+            "forecasts that are filled in for earlier rows are not used. To learn from them, pass "
+            "--allow-revisions."
+        ),
         "outdated": (
             "this file came before, and the job has had other numbers since, which it keeps. To go "
             "back to these, pass --allow-revisions."

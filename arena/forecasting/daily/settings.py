@@ -172,11 +172,12 @@ class Settings:
         return table
 
     def check_keys(self, table: Table) -> None:
-        """Outcomes alone may lack some of the keys."""
+        """Outcomes alone may lack some of the keys, and have another name for the time."""
         for role, names in key_columns(table).items():
             own = self.columns.get(role, [])
             given, known = set(map(folded, names)), set(map(folded, own))
-            if not (given == known or (given < known and role != "time" and not table.names)):
+            suits_outcomes = bool(given) == bool(known) if role == "time" else given < known
+            if not (given == known or (suits_outcomes and not table.names)):
                 made = f"--{role} {', '.join(own)}" if own else f"no --{role}"
                 found = f"--{role} {', '.join(names)}" if names else "none"
                 raise BadInput(
