@@ -75,7 +75,8 @@ def _best_linear(inner: Objective, start: Best) -> Best | None:
     steps = steps.shape[1] * (steps - steps.mean(axis=1, keepdims=True))
     moves = np.moveaxis((matrix @ steps).reshape(inner.rounds, *inner.shape, -1), -1, 1)
     centre, points = start.weights, inner.mix(start.weights).reshape(inner.rounds, 1, *inner.shape)
-    reach = np.median(np.linalg.norm(inner.matrix, axis=0)) or 1e-6 * scales.min()
+    disagreements = np.linalg.norm(matrix - points.reshape(-1, 1), axis=0)
+    reach = np.median(disagreements) or 1e-6 * scales.min()
     for _ in range(20):
         # A perfect fit loses 0, so precision is measured against the best mixture's loss.
         corners = Objective(inner.scorer, points + reach * moves, inner.outcomes, 0)

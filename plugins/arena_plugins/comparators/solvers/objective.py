@@ -8,14 +8,16 @@ import numpy as np
 from arena import Scorer, Vector
 
 PRECISION = 1e-10  # of the total loss, relative
+_HARMLESS_LEVEL = 300  # times the experts' usual disagreement
 _CELLS_IN_A_BLOCK = 2**16  # few enough to stay in the processor's cache from pass to pass
 
 
 class Objective:
     """Keeps the best weights tried, and the highest floor proved under all the others.
 
-    A prediction is a row of d numbers here, even when d is 1. Forecasts are held as offsets from
-    those of the expert `leader`, so that a large common level costs no digits.
+    A prediction is a row of d numbers here, even when d is 1. Forecasts are held as offsets from a
+    base. That is the expert `leader` if a large common level would cost digits, and otherwise 0,
+    which takes no copy.
     """
 
     def __init__(
@@ -24,17 +26,20 @@ class Objective:
         self.scorer, self.outcomes, self.shape = scorer, np.array(outcomes), forecasts.shape[2:]
         self.rounds, self.experts = forecasts.shape[:2]
         by_expert = forecasts.reshape(self.rounds, self.experts, -1).transpose(0, 2, 1)
-        self.base = by_expert[..., leader].copy()
-        self.offsets = np.empty(by_expert.shape)  # (T, d, N)
-        self.matrix = self.offsets.reshape(-1, self.experts)
-        low, high = math.inf, -math.inf
-        for rows in self._blocks():
-            np.subtract(by_expert[rows], self.base[rows, :, None], out=self.offsets[rows])
-            low, high = min(low, forecasts[rows].min()), max(high, forecasts[rows].max())
+        leading = by_expert[..., leader].copy()
+        ends = [(forecasts[rows].min(), forecasts[rows].max()) for rows in self._blocks()]
+        low, high = np.min(ends), np.max(ends)
         self.middle, self.width = (low + high) / 2, (high - low) or 1.0
+        some = slice(None, None, 1 + forecasts.size // _CELLS_IN_A_BLOCK)
+        disagreement = np.median(np.abs(by_expert[some] - leading[some, :, None]))
+        if max(-low, high) < _HARMLESS_LEVEL * disagreement:
+            self.base, self.offsets = np.zeros_like(leading), np.ascontiguousarray(by_expert)
+        else:
+            self.base, self.offsets = leading, np.subtract(by_expert, leading[..., None], order="C")
+        self.matrix = self.offsets.reshape(-1, self.experts)  # of the offsets, which are (T, d, N)
         # Each product with the matrix reads all of it, so the latest of each kind is kept.
         at_leader = np.eye(1, self.experts, leader)[0]
-        self._shifted = at_leader, np.zeros_like(self.base)
+        self._shifted = at_leader, leading - self.base
         self._gradient = np.empty(0), np.empty(0)
         self.weights = np.full(self.experts, 1 / self.experts)
         self.least, self.floor, self.noise = math.inf, -math.inf, 0.0
@@ -116,7 +121,7 @@ class Objective:
         return total
 
     def _blocks(self) -> list[slice]:
-        size = self.base.shape[1]
+        size = math.prod(self.shape)
         step = max(_CELLS_IN_A_BLOCK // (size * max(size, self.experts)), self.experts // size, 1)
         return [slice(start, start + step) for start in range(0, self.rounds, step)]
 

@@ -42,7 +42,7 @@ def refine(objective: Objective) -> None:
 
 
 def _tangents(objective: Objective, points: np.ndarray) -> np.ndarray:
-    """A row for each round: the height at the leader's forecast, and then the slopes."""
+    """A row for each round: the height at the base, and then the slopes."""
     slopes = objective.slopes(points)
     rise = (slopes * (points - objective.base)).sum(axis=1)
     return np.column_stack([objective.values(points) - rise, slopes])
