@@ -1,5 +1,6 @@
 import functools
 import itertools
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -80,7 +81,6 @@ def command(
     from arena.forecasting.job import carry_out
     from arena.forecasting.request import Request
     from arena.players.registry import Registry
-    from arena.report import forecasts, text
 
     options = reading.options()
     inputs = [file, *plugins, *([Path(options["outcomes"])] if "outcomes" in options else [])]
@@ -114,7 +114,12 @@ def command(
         if plot:
             notes_on_chart.extend(_draw(result, summary, plot, plot_only))
 
-    for note in [*carry_out(request, report).notes, *notes_on_chart]:
+    # A thread that is busy with Python would keep one that parses or scores waiting 5 ms a call.
+    sys.setswitchinterval(1e-4)
+    notes = carry_out(request, report).notes
+    from arena.report import forecasts, text
+
+    for note in [*notes, *notes_on_chart]:
         output.note(text.printable(note))
     if json:
         output.show_json(summary)

@@ -1,6 +1,6 @@
 """From a table to the forecasts that could have been issued for it, for Python and the command."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -15,8 +15,8 @@ from arena.forecasting.schedule import Schedule
 from arena.forecasting.series import SeriesRows, play_series
 from arena.forecasting.sorting import as_index, in_parts, starts_of_runs
 from arena.forecasting.timing import Timing
-from arena.tables import Table, read_table
-from arena.tables.messages import listed, option, rows_named
+from arena.tables import Table
+from arena.tables.messages import option, rows_named
 from arena.tables.names import folded
 from arena.tables.sheet import ForecastTable
 from arena.wording import count
@@ -111,19 +111,6 @@ class Backtest:
                     "one are issued together, and none sees another's outcome."
                 )
         return notes + silence(table.lines[is_blank(self.issued.predictions[0])])
-
-
-def read(plan: Plan, source: object, reading: dict[str, Any]) -> Table:
-    """`reading` has the arguments of `read_table`."""
-    method = plan.methods()[0]
-    reading = {"loss": method.loss.cls, "exact_times": plan.timing.needs_dates, **reading}
-    if reading.get("target") is not None or not method.needs_outcome:
-        return read_table(source, **reading)
-    try:
-        choices = f" The columns of numbers are {listed(read_table(source, **reading).names)}."
-    except BadInput:  # the reader may need the target to find the header
-        choices = ""
-    raise BadInput(f"name the column of outcomes, with {option('target', 'COLUMN')}.{choices}")
 
 
 def checked_keys(plan: Plan, table: Table) -> Keys:

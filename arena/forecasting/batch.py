@@ -11,8 +11,9 @@ import numpy as np
 from arena import displays
 from arena.errors import BadInput
 from arena.forecasting.arrays import Matched, matched
-from arena.forecasting.method import DEFAULT_LEARNER, DEFAULT_LOSS, Method
+from arena.forecasting.method import Method
 from arena.forecasting.mixer import Mixer, is_blank
+from arena.forecasting.request import DEFAULT_LEARNER, DEFAULT_LOSS
 from arena.game.bounds import Guarantee
 from arena.game.comparators.scorer import Scorer
 from arena.game.engine.dealing import shared_times

@@ -11,8 +11,9 @@ import numpy as np
 
 from arena.errors import BadInput, Forfeit
 from arena.forecasting.arrays import as_floats, named_forecasts
-from arena.forecasting.method import DEFAULT_LEARNER, DEFAULT_LOSS, Method
+from arena.forecasting.method import Method
 from arena.forecasting.mixer import Mixer
+from arena.forecasting.request import DEFAULT_LEARNER, DEFAULT_LOSS
 from arena.forecasting.saving import fields, state, waiting
 from arena.game.engine.queue import CHOSEN, DUE, NEWEST, NUMBER
 from arena.game.limits import Range

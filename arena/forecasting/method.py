@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
+from arena.forecasting.request import DEFAULT_LEARNER
 from arena.game.comparators.scorer import Scorer
 from arena.game.engine.dealing import Shapes
 from arena.game.limits import MOST_SEED, Range, whole_number
@@ -16,7 +17,6 @@ from arena.players.player import Player, parameters_of
 from arena.players.protocols import AnyLearner, Loss
 from arena.players.registry import PlayerLike, Registry
 
-DEFAULT_LEARNER, DEFAULT_LOSS = "auto", "square"
 _IF_AUTO_CANNOT_PLAY = "mlpoly"
 
 

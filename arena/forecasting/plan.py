@@ -8,8 +8,10 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
+from arena.forecasting.intervals import as_percent
 from arena.forecasting.keys import Keys
-from arena.forecasting.method import DEFAULT_LEARNER, DEFAULT_LOSS, Method
+from arena.forecasting.method import Method
+from arena.forecasting.request import DEFAULT_LEARNER, DEFAULT_LOSS, Request
 from arena.forecasting.timing import Timing
 from arena.players.registry import PlayerLike, Registry
 from arena.tables import Table
@@ -29,6 +31,16 @@ class Plan:
     timing: Timing = attrs.Factory(Timing)
     percent: float | None = None  # of the outcomes that an interval should hold
     _methods: dict[float | None, list[Method]] = attrs.field(factory=dict, init=False)
+
+    @classmethod
+    def of(cls, request: Request) -> "Plan":
+        return cls(
+            registry=request.registry,
+            learners=request.learners,
+            choices=request.choices,
+            timing=Timing.of(request.delay, request.batch),
+            percent=as_percent(request.interval),
+        )
 
     def methods(self, level: float | None = None) -> list[Method]:
         """One for each learner. A quantile level has its own pinball loss."""

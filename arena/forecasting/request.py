@@ -1,5 +1,7 @@
 """What `arena forecast` or `arena.combine` was asked to do."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,12 +9,13 @@ from typing import Any
 import attrs
 
 from arena.errors import BadInput
-from arena.forecasting.intervals import as_percent
-from arena.forecasting.plan import Plan
 from arena.forecasting.timing import Delay, Timing
 from arena.players.registry import PlayerLike, Registry
-from arena.tables import Schema
+from arena.tables import Schema, Table, read_table
+from arena.tables.messages import listed, option
 from arena.tables.names import folded
+
+DEFAULT_LEARNER, DEFAULT_LOSS = "auto", "square"
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -44,14 +47,28 @@ class Request:
         if self.allow_repeats and not self.new_rows:
             raise BadInput("--allow-repeats goes with --new-rows")
 
-    def plan(self) -> Plan:
-        return Plan(
-            registry=self.registry,
-            learners=self.learners,
-            choices=self.choices,
-            timing=Timing.of(self.delay, self.batch),
-            percent=as_percent(self.interval),
-        )
+    def file_status(self) -> os.stat_result | None:
+        """None unless the table is a file on disk."""
+        if isinstance(self.table, str | os.PathLike):
+            with contextlib.suppress(OSError, ValueError):  # the reader says what is wrong
+                return Path(self.table).stat() if Path(self.table).is_file() else None
+        return None
+
+    def read(self, exact_times: bool = False) -> Table:
+        """The table, with no earlier one to go by."""
+        loss = self.registry.player("loss", self.choices.get("loss", DEFAULT_LOSS)).cls
+        exact_times |= Timing.of(self.delay, self.batch).needs_dates
+        reading = {"loss": loss, "exact_times": exact_times, **self.reading}
+        if "target" in reading or not getattr(loss, "needs_outcome", True):
+            return read_table(self.table, **reading)
+        try:
+            names = read_table(self.table, **reading).names
+            choices = f" The columns of numbers are {listed(names)}."
+        except BadInput:  # the reader may need the target to find the header
+            choices = ""
+        if self.state:
+            choices += f" There is no state {self.state} yet, to remember it."
+        raise BadInput(f"name the column of outcomes, with {option('target', 'COLUMN')}.{choices}")
 
     def reading_without_time(self, name: str | None) -> dict[str, Any]:
         """Leave out the option `time`, if it names only this column."""

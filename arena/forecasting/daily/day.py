@@ -2,9 +2,7 @@
 
 import functools
 import math
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import attrs
 import numpy as np
@@ -97,8 +95,8 @@ class Day:
         was_seen, settings = self.store.has_seen(self.digest), self.settings
         all_new = request.new_rows and not settings.has_full_keys
         if settings.clock == NO_TIMES and len(self.table) and (all_new or not was_seen):
-            stamp = _time_of_writing(request.table)
-            is_same_file = stamp is not None and self.store.has_seen(f"{self.digest} {stamp}")
+            file = request.file_status()
+            is_same_file = file and self.store.has_seen(f"{self.digest} {file.st_mtime_ns}")
             if was_seen and not (is_same_file or request.allow_repeats):
                 raise BadInput(
                     f"{self.table.path} has the very rows of an earlier run, and no time column to "
@@ -210,10 +208,3 @@ class Day:
         order = sort_order(*learners, latest["limit"], keys.issued, keys.time)[::-1]
         lasts = order[starts_of_runs(*(column[order] for column in learners))]
         self.last_weights.append(latest["weights"][lasts])
-
-
-def _time_of_writing(table: object) -> int | None:
-    """A file that has not been written since an earlier run is the one that was sent then."""
-    if isinstance(table, str | os.PathLike) and Path(table).is_file():
-        return Path(table).stat().st_mtime_ns
-    return None

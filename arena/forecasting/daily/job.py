@@ -14,6 +14,7 @@ from arena.forecasting.daily.log import Log
 from arena.forecasting.daily.notes import notes_on
 from arena.forecasting.daily.results import DayResult, log_columns
 from arena.forecasting.daily.settings import Settings, read_first
+from arena.forecasting.plan import Plan
 from arena.forecasting.recognition import check_can_replace, is_log
 from arena.forecasting.request import Request
 from arena.forecasting.result import Result
@@ -32,7 +33,7 @@ def run_day(request: Request, path: Path, report: Callable[[Result], None] | Non
     with state.locked(path), _opened(path, request, notes) as (own, settings):
         is_first = settings is None
         if settings is None:
-            plan = request.plan()
+            plan = Plan.of(request)
             table = read_first(plan, request)
             settings = Settings.of(plan, table, plan.sheet(table))
         else:

@@ -10,7 +10,6 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.forecasting.backtest import read
 from arena.forecasting.daily.store import Store
 from arena.forecasting.keys import Keys
 from arena.forecasting.plan import Plan
@@ -118,7 +117,7 @@ class Settings:
                 own = passed.get(recipe["learner"]), passed.get(recipe["loss"])
                 state.method_from(recipe, registry, *own)
             plan = self.plan(registry, passed)
-        given = request.plan()
+        given = Plan.of(request)
         _check_methods(plan, given, path, self.has("quantile"))
         timing = Timing.of(
             self.timing["delay"] if request.delay is None else request.delay,
@@ -196,7 +195,7 @@ class Settings:
 
 
 def read_first(plan: Plan, request: Request) -> Table:
-    table = read(plan, request.table, request.reading | {"exact_times": True})
+    table = request.read(exact_times=True)
     if not len(table):
         raise BadInput(f"{table.path} has no rows")
     if plan.percent and table.quantile:  # a later day may bring only some of the levels
