@@ -10,6 +10,7 @@ import numpy as np
 from arena.forecasting import out
 from arena.forecasting.out import Columns
 from arena.forecasting.result import Result
+from arena.forecasting.sorting import as_index
 from arena.tables.indexes import by_index
 from arena.tables.texts import from_numbers
 from arena.tables.write import as_arrow
@@ -74,7 +75,7 @@ def _column_names(source: Frame) -> list[Any]:
 
 def _spread(column: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The entry of each of the source's rows. One that was left out, at −1, gets a blank."""
-    if len(rows) == len(column) and np.array_equal(rows, np.arange(len(rows))):
+    if len(rows) == len(column) and rows.min(initial=0) == 0 and isinstance(as_index(rows), slice):
         return column
     spread = column.take(rows, axis=0)
     spread[rows < 0] = np.nan if spread.dtype == float else ""

@@ -41,7 +41,7 @@ class Keys:
         time, offsets, is_dated = _times(table)
         horizon, level = table.horizon, table.quantile
         return cls(
-            series=np.asarray(table.series, np.int64),
+            series=table.series,
             series_labels=table.series_labels,
             time=time,
             is_dated=is_dated,

@@ -5,6 +5,7 @@ import numpy as np
 
 from arena.forecasting.keys import DAY, Keys
 from arena.forecasting.sorting import (
+    as_index,
     bounds_of_runs,
     first_reaching,
     group_numbers,
@@ -26,7 +27,7 @@ class Schedule:
     def of(cls, keys: Keys, timing: Timing) -> "Schedule":
         limits = sees_before(keys, timing)
         order = sort_order(keys.series, keys.levels, limits, keys.issued, keys.time)
-        owners = [column[order] for column in (keys.series, keys.levels) if column is not None]
+        owners = [column[as_index(order)] for column in (keys.series, keys.levels) if column is not None]
         return cls(limits, order, bounds_of_runs(*owners))
 
 

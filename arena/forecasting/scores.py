@@ -93,7 +93,7 @@ class Totals:
         """Some series at a time, so that the terms of all the rows are never held at once."""
         keys, horizons = issued.keys, issued.keys.horizons()
         order = sort_order(keys.series)
-        bounds = bounds_of_runs(keys.series[order])
+        bounds = bounds_of_runs(keys.series[as_index(order)])
         sums, experts, members = [], [], []
         for rows, _ in in_parts(order, bounds, rows_at_once(keys, issued.sheet)):
             part = issued.take(as_index(rows))

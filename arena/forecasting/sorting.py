@@ -9,9 +9,8 @@ import numpy as np
 def sort_order(*columns: np.ndarray | None) -> np.ndarray:
     """A stable order. Most tables are sorted by their last columns already, which saves work."""
     given = [column for column in columns if column is not None]
-    order = np.arange(len(given[0]))
     if _is_sorted(given):
-        return order
+        return np.arange(len(given[0]))
     order = np.argsort(given[0], kind="stable")
     if _is_sorted([column[order] for column in given]):
         return order
@@ -29,7 +28,8 @@ def _is_sorted(columns: list[np.ndarray]) -> bool:
 
 def starts_of_runs(*columns: np.ndarray) -> np.ndarray:
     """Whether each row differs from the one before it."""
-    starts = np.arange(len(columns[0])) == 0
+    starts = np.zeros(len(columns[0]), bool)
+    starts[:1] = True
     for column in columns:
         starts[1:] |= column[1:] != column[:-1]
     return starts
@@ -51,7 +51,8 @@ def in_parts(
 
 def as_index(rows: np.ndarray) -> np.ndarray | slice:
     """A slice if the rows are in a run, since that takes no copy."""
-    return slice(rows[0], rows[-1] + 1) if len(rows) and (np.diff(rows) == 1).all() else rows
+    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all()
+    return slice(rows[0], rows[-1] + 1) if is_run else rows
 
 
 def group_numbers(*columns: np.ndarray | None) -> np.ndarray:
@@ -71,6 +72,6 @@ def first_reaching(
     `groups` must be sorted, and `values` need not be.
     """
     distinct = np.unique(values)
-    stride = len(distinct) + 1
+    stride = np.int64(len(distinct) + 1)  # the groups may have fewer bits
     reached = np.maximum.accumulate(groups * stride + np.searchsorted(distinct, values))
     return np.searchsorted(reached, asked_groups * stride + np.searchsorted(distinct, asked))
