@@ -10,6 +10,7 @@ import numpy as np
 from arena.forecasting import out
 from arena.forecasting.out import Columns
 from arena.forecasting.result import Result
+from arena.forecasting.sorting import as_index
 from arena.tables.indexes import by_index
 from arena.tables.texts import from_numbers
 from arena.tables.write import as_arrow
@@ -30,8 +31,11 @@ def joined_back(result: Result, source: Frame) -> Frame:
         return whole.take(from_numbers(np.argsort(table.rows)))
     rows, own_names = table.source_rows, _column_names(source)
     added = out.forecast_columns(plan, issued)
-    if table.target_name is not None and table.target_name not in map(str, own_names):
-        added = out.apart_from(added, {table.target_name: table.target}) | added
+    target = table.target_name
+    if target is not None and target == table.schema.value:  # a hub has one name for both
+        target += " (outcome)"
+    if target is not None and target not in map(str, own_names):
+        added = out.apart_from(added, {target: table.target}) | added
     added = {name: _spread(column, rows) for name, column in added.items()}
     weights, weight_names = _spread(issued.weights, rows), out.weight_names(issued.sheet.names)
     taken = {*added, *weight_names}
@@ -71,7 +75,7 @@ def _column_names(source: Frame) -> list[Any]:
 
 def _spread(column: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The entry of each of the source's rows. One that was left out, at −1, gets a blank."""
-    if len(rows) == len(column) and np.array_equal(rows, np.arange(len(rows))):
+    if len(rows) == len(column) and rows.min(initial=0) == 0 and isinstance(as_index(rows), slice):
         return column
     spread = column.take(rows, axis=0)
     spread[rows < 0] = np.nan if spread.dtype == float else ""

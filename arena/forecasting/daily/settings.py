@@ -10,7 +10,6 @@ import attrs
 import numpy as np
 
 from arena.errors import BadInput
-from arena.forecasting.backtest import read
 from arena.forecasting.daily.store import Store
 from arena.forecasting.keys import Keys
 from arena.forecasting.plan import Plan
@@ -118,7 +117,7 @@ class Settings:
                 own = passed.get(recipe["learner"]), passed.get(recipe["loss"])
                 state.method_from(recipe, registry, *own)
             plan = self.plan(registry, passed)
-        given = request.plan()
+        given = Plan.of(request)
         _check_methods(plan, given, path, self.has("quantile"))
         timing = Timing.of(
             self.timing["delay"] if request.delay is None else request.delay,
@@ -172,11 +171,12 @@ class Settings:
         return table
 
     def check_keys(self, table: Table) -> None:
-        """Outcomes alone may lack some of the keys."""
+        """Outcomes alone may lack some of the keys, and have another name for the time."""
         for role, names in key_columns(table).items():
             own = self.columns.get(role, [])
             given, known = set(map(folded, names)), set(map(folded, own))
-            if not (given == known or (given < known and role != "time" and not table.names)):
+            suits_outcomes = bool(given) == bool(known) if role == "time" else given < known
+            if not (given == known or (suits_outcomes and not table.names)):
                 made = f"--{role} {', '.join(own)}" if own else f"no --{role}"
                 found = f"--{role} {', '.join(names)}" if names else "none"
                 raise BadInput(
@@ -195,7 +195,7 @@ class Settings:
 
 
 def read_first(plan: Plan, request: Request) -> Table:
-    table = read(plan, request.table, request.reading | {"exact_times": True})
+    table = request.read(exact_times=True)
     if not len(table):
         raise BadInput(f"{table.path} has no rows")
     if plan.percent and table.quantile:  # a later day may bring only some of the levels

@@ -151,6 +151,8 @@ def pieces(
     sizes = {cell.key: stored_bytes(cell, full) for cell in unplayed}
     whole = sum(cost[c.key] * len(seeds) for c, seeds in unplayed.items() if not c.is_tailored)
     target = min(pool.longest_job, max(pool.longest_job / 20, whole / (16 * pool.workers)))
+    if isinstance(pool, LocalPool) and pool.workers == 1:  # small pieces only even out the work
+        target = pool.longest_job
     for key, size in sizes.items():  # bytes count too, where limited
         cost[key] += 10 * target * size / pool.largest_job
     columns: dict[object, list[Cell]] = defaultdict(list)
@@ -193,10 +195,15 @@ def _possible_cuts(games: Steps, lanes: int, workers: int, whole_seeds: bool) ->
 
 
 def _cut(spent: np.ndarray, cuts: np.ndarray, target: float) -> Iterator[tuple[int, int]]:
-    """Each piece ends at the first of the `cuts` where it has cost the target."""
+    """Each piece ends at the first of the `cuts` where it has cost the target.
+
+    It takes in a remainder of under half the target, which would not repay being set up again.
+    """
     start, totals = 0, spent[cuts]
     while start < cuts[-1]:
         stop = int(cuts[min(totals.searchsorted(spent[start] + target), len(cuts) - 1)])
+        if totals[-1] - spent[stop] < target / 2:
+            stop = int(cuts[-1])
         yield start, stop
         start = stop
 
