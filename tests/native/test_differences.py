@@ -99,6 +99,7 @@ REFUSED_AT_ONCE = {
     "self.k += losses": "the array on the left cannot take",
     "self.x = self.c.astype(np.uint8)[0] - 1": "not uint8",
     "for e in {3, 1, 2}: |     self.n = e": "lacks sets",
+    "u = [losses] | u[0] = self.a * 2.0 | self.x = u[0][0]": "holds a field's array",
     "u = [0, 0] | u[0] = 0.5 | self.x = u[0]": "this list holds",
     "try: |     self.x = 1.0 / self.y | except Exception: |     pass": "lacks `try`",
 }

@@ -40,6 +40,7 @@ def test_grand_has_everyone_who_needs_no_file_and_no_loss():
 @pytest.mark.parametrize("name", ["grand", "easy-data", "tracking", "bandits"])
 def test_every_player_of_a_shipped_tournament_gets_to_play(name, tmp_path):
     keys = {**shipped(name), "experts": [2], "rounds": [12], "seeds": 1}
+    keys["adversaries"] = [{"attack": "attack(games=30)"}.get(x, x) for x in keys["adversaries"]]
     games = arena.Tournament(**keys).run(out=tmp_path / "run", workers=1).games
     assert "forfeit" not in {game.status for game in games}
     assert {game.learner for game in games if game.status == "ok"} == set(keys["learners"])

@@ -38,8 +38,14 @@ class _VectorModel(models.ArrayModel):
         return []
 
 
-# For a variable that holds a field at one time and another array at another.
-lower_cast(VectorType, types.Array)(lambda context, builder, given, wanted, value: value)
+@lower_cast(types.Array, VectorType)
+@lower_cast(VectorType, VectorType)
+@lower_cast(VectorType, types.Array)
+def _cast(context: Context, builder: Builder, given: Type, wanted: Type, value: Value) -> Value:
+    """A variable may hold a field and then another array. That one needs its reference count."""
+    if isinstance(wanted, VectorType) and not isinstance(given, VectorType):
+        raise TypingError("this list holds a field's array, so it cannot take another: use .copy()")
+    return value
 
 
 def are_whole_fields(*kinds: Type) -> bool:
