@@ -50,7 +50,18 @@ def test_a_calendar_name_with_large_whole_numbers_is_an_expert(read):
 
 
 @pytest.mark.parametrize(
-    "name", ["mean", "index", "year to date", "week", "t", "day_ahead", "last year", "time_series"]
+    "name",
+    [
+        "mean",
+        "index",
+        "year to date",
+        "week",
+        "t",
+        "day_ahead",
+        "last year",
+        "time_series",
+        "NQ 2024",
+    ],
 )
 def test_an_expert_may_have_a_misleading_name(read, name):
     assert read(csv(a=A, b=B, **{name: A[::-1]})).names == ("a", "b", name)

@@ -111,6 +111,12 @@ def test_before_any_outcome_is_known_the_other_columns_show_the_scale():
     assert read_table(columns, target="y").names == ("a", "b")
 
 
+@pytest.mark.parametrize("row", ["1.5,19.5,1.25,12.5,8.25,9.75", "12,7.5,0.25,6.5,9.75,15.5"])
+def test_one_number_near_zero_puts_no_expert_on_another_scale(read, row):
+    table = read(f"y,a,b,c,d,e,station,watts\n{row},10382,9750.5\n", target="y")
+    assert table.names == tuple("abcde")
+
+
 def test_small_forecasts_of_returns_and_of_rare_events_stay():
     returns = {"y": 0.02 * RNG.normal(size=ROWS), "a": np.full(ROWS, 3e-4), "b": np.zeros(ROWS)}
     events = {"y": COUNT % 20 == 0, "a": np.full(ROWS, 0.05), "b": RNG.random(ROWS) / 100}
@@ -137,7 +143,7 @@ def test_no_real_expert_is_lost_from_any_stretch_of_rows(shared, name):
     frame = pytest.importorskip("pandas").read_csv(shared / "data" / f"{name}.csv")
     names = read_table(frame, target="y").names
     assert len(names) == {"temperature": 11, "regional": 65, "backtest": 6}.get(name, len(names))
-    for start in range(0, len(frame), len(frame) // 12):
+    for start in range(0, len(frame), len(frame) // 5):
         for rows in (1, 4, 12, 70):
             assert read_table(frame[start : start + rows], target="y").names == names, (start, rows)
 

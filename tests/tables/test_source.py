@@ -127,8 +127,8 @@ def test_a_quote_left_open_in_a_long_file_is_found_where_it_opens(read):
         read('y,a,note\n1,2,\n1,2,"open\n' + "1,2,dry\n" * 400_000)
 
 
-@pytest.mark.parametrize("rounds", [2, 400_000])
-def test_each_row_is_split_once_though_some_are_uneven(read, monkeypatch, rounds):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_each_row_is_split_once_though_some_are_uneven(read, monkeypatch, threads):
     sources, real = [], pyarrow.csv.open_csv
 
     def open_csv(source, *options):
@@ -138,8 +138,12 @@ def test_each_row_is_split_once_though_some_are_uneven(read, monkeypatch, rounds
 
     monkeypatch.setattr(pyarrow.csv, "open_csv", open_csv)
     monkeypatch.delattr(pyarrow.csv, "read_csv")
-    half = b"51,5;52;49\n" * (rounds // 2)
+    monkeypatch.setattr(pyarrow, "cpu_count", lambda: threads)
+    monkeypatch.setattr("arena.tables.grid.text._SMALLEST_PART", 100)
+    half = b"51,5;52;49\n" * 50
     content = b"Load\ny;a;b\n" + half + b"55;54\n" + half + b"Source: us\n"
     table = read(content, target="y")
-    assert sources == [content, b"Load;;\n55;54;\nSource: us;;\n"]  # Arrow left these unsplit
-    assert table.lines[table.target == 55].tolist() == [3 + rounds // 2]
+    *parts, filled_out = sources
+    assert (len(parts), sum(map(len, parts))) == (threads, len(content))
+    assert filled_out == b"Load;;\n55;54;\nSource: us;;\n"  # Arrow had left these unsplit
+    assert table.lines[table.target == 55].tolist() == [53]

@@ -98,6 +98,8 @@ def messy_table(rng):
 @pytest.mark.parametrize("batch", range(4))
 def test_no_spelling_and_no_decoy_changes_the_result(read, monkeypatch, batch):
     monkeypatch.setattr("arena.tables.cells.bulk._BLOCK_CELLS", 100 if batch == 0 else 10**6)
+    monkeypatch.setattr("arena.tables.grid.text._SMALLEST_PART", 50 if batch == 1 else 10**6)
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: 3)
     refused = 0
     for seed in range(60 * batch, 60 * batch + 60):
         text, numbers, times = messy_table(random.Random(seed))

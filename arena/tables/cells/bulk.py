@@ -10,7 +10,7 @@ import pyarrow as pa
 from arena.tables.texts import Arrow, distinct
 
 Result = TypeVar("Result")
-_BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 1_000_000
 
 
 def contains(cells: Arrow, *pieces: bytes) -> bool:

@@ -91,7 +91,7 @@ def midnights(text: str) -> tuple[float, float]:
 def _shape(word: str) -> str:
     if word.isdecimal():
         return "Y" if len(word) == 4 else "n"
-    return "B" if word in _MONTHS else word
+    return "B" if word in _MONTHS else word if word in set("qwmdhs") else "?"
 
 
 def _parsed(words: list[str], shape: str) -> float:

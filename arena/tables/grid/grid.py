@@ -8,15 +8,7 @@ from arena.tables.cells.bulk import end_to_end
 from arena.tables.cells.dates import is_date
 from arena.tables.cells.numbers import ANY_NUMBER, USUAL_BLANKS, is_number
 from arena.tables.cells.words import TRUTHS, is_blank
-from arena.tables.texts import (
-    Arrow,
-    as_text,
-    from_numbers,
-    in_one_piece,
-    matches,
-    take,
-    to_numpy,
-)
+from arena.tables.texts import Arrow, as_text, from_numbers, in_one_piece, matches, take, to_numpy
 
 Row = list[str]
 _IS_DIGIT = np.array([bytes([code]).isdigit() for code in range(256)])

@@ -1,8 +1,10 @@
 """Split delimited text into cells. Splitting and quoting are Arrow's job."""
 
+import functools
 import itertools
 import re
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,7 @@ from arena.tables.schema import Schema
 from arena.tables.texts import Arrow, matches
 
 MAX_COLUMNS = 20_000
+_SMALLEST_PART = 2_000_000  # bytes, for a thread of its own
 Widths = np.ndarray  # how many cells each row has
 
 
@@ -82,7 +85,27 @@ def _separator(head: list[str], lone_commas_split: bool) -> str:
 
 
 def _parse(path: str, data: bytes, separator: str, width: int) -> tuple[Arrow, list[Arrow]]:
-    """The cells of the rows that have this width. Arrow hands back the other rows unsplit."""
+    """The cells of the rows that have this width. Arrow hands back the other rows unsplit.
+
+    Arrow's own threads are slower, and cannot tell where such a row was. So a long file with no
+    quotes, in which every line is a row, is cut into a part for each thread.
+    """
+    step = len(data) if b'"' in data else max(len(data) // pa.cpu_count() + 1, _SMALLEST_PART)
+    starts = {data.find(b"\n", at) + 1 for at in range(step, len(data), step)}
+    cuts = sorted({0, *starts, len(data)})
+    parse_part = functools.partial(_parse_part, path, data, separator, width)
+    with ThreadPoolExecutor() as pool:
+        parts = list(pool.map(parse_part, cuts, cuts[1:]))
+    uneven, above = [], 0
+    for cells, rows in parts:
+        uneven += [row._replace(number=above + row.number) for row in rows]
+        above += len(cells) + len(rows)
+    return pa.concat_tables(cells for cells, _ in parts), uneven
+
+
+def _parse_part(
+    path: str, data: bytes, separator: str, width: int, start: int, end: int
+) -> tuple[Arrow, list[Arrow]]:
     types = dict.fromkeys(map(str, range(width)), pa.string())
     batches: list[Arrow] = []
     uneven: list[Arrow] = []
@@ -92,16 +115,18 @@ def _parse(path: str, data: bytes, separator: str, width: int) -> tuple[Arrow, l
         return "skip"
 
     block = 2**20 * (1 + width // 200)
-    # Threads are little quicker at this, and cannot tell where an uneven row was.
     reading = pa.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=block)
     parsing = pa.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
-    parsing.newlines_in_values, parsing.invalid_row_handler = b'"' in data, set_aside
+    parsing.newlines_in_values = data.find(b'"', start, end) >= 0
+    parsing.invalid_row_handler = set_aside
     converting = pa.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False)
     converting.strings_can_be_null = True
+    part = pa.BufferReader(pa.py_buffer(data)[start:end])
     try:
-        batches.extend(pa.csv.open_csv(pa.BufferReader(data), reading, parsing, converting))
+        batches.extend(pa.csv.open_csv(part, reading, parsing, converting))
     except pa.ArrowInvalid:  # a row is longer than a block
-        raise _open_quote(path, sum(map(len, batches)) + len(uneven) + 1) from None
+        above = data.count(b"\n", 0, start) + sum(map(len, batches)) + len(uneven)
+        raise _open_quote(path, above + 1) from None
     return pa.Table.from_batches(batches, pa.schema(types)), uneven
 
 

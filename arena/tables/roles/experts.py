@@ -71,6 +71,7 @@ class _Evidence:
     least_error: float
     has_fractions: bool  # whether the closest column has any
     tolerance: float  # how many times too large or too small a forecast may be
+    scatter: float  # an error that most columns have, where the outcomes are too few to go by
 
     @classmethod
     def of(cls, target: np.ndarray | None, table: np.ndarray) -> "_Evidence | None":
@@ -81,7 +82,8 @@ class _Evidence:
         errors = np.nan_to_num([_median(abs(own - target)) for own in table], nan=np.inf)
         known = np.count_nonzero(~np.isnan(target))
         tolerance = 50 if known < _ENOUGH and len(table) < 3 else 10 if known < 3 else 5
-        return cls(target, errors.min(), not _is_whole(table[errors.argmin()]), tolerance)
+        scatter = _median(errors, 0.25) if known < _ENOUGH and len(table) > 4 else 0
+        return cls(target, errors.min(), not _is_whole(table[errors.argmin()]), tolerance, scatter)
 
     def is_far(self, own: np.ndarray) -> bool:
         return _median(abs(own - self.target)) > 3 * self.least_error
@@ -173,6 +175,8 @@ def _by_scale(own: np.ndarray, evidence: _Evidence) -> str:
     # Always to say 0 is a usual baseline.
     if not own.any() or (not is_far and truth.min() <= _median(own) <= truth.max()):
         return ""
+    if not _is_whole(own) and _median(abs(own - truth)) < 10 * evidence.scatter < np.inf:
+        return ""  # a forecast or an outcome may happen to be near 0
     size, true_size = _median(abs(own)), _median(abs(truth))
     is_too_large = size > evidence.tolerance * abs(truth).max() > 0
     is_too_small = evidence.tolerance * _median(abs(own), 0.9) < true_size
