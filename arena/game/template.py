@@ -91,15 +91,18 @@ class Template:
         ]
 
     def may_change(self, trace: Trace, methods: Sequence[str]) -> bool:
-        """Whether these methods of its learner mention anything that a game can change."""
+        """Whether these methods of its learner read anything that a game can change."""
         stored = [trace.survey.fields[place] for place in trace.program.listing.stored]
         names = {(id(field.owner), field.name) for field in stored}
         arrays = [field.value for field in stored if field.kind == ARRAY]
+        surveyed = Survey(self.game.learner, methods)
+        read = set[str]().union(*(used.read for used in surveyed.dependencies.values()))
         return any(
             (id(field.owner), field.name) in names
             or field.kind in (GENERATOR, OTHER)
             or (field.kind == ARRAY and any(np.may_share_memory(field.value, x) for x in arrays))
-            for field in Survey(self.game.learner, methods).fields
+            for field in surveyed.fields
+            if field.kind != ARRAY or field.name in read  # a trace changes no array's size
         )
 
     def trace(self, samples: Mapping[str, np.ndarray]) -> Trace:

@@ -56,6 +56,18 @@ def _stores(code: CodeType) -> list[tuple[str, bool]]:
     ]
 
 
+def _read_names(code: CodeType) -> Iterator[str]:
+    """The names that it mentions, but for `x` in `len(self.x)`, `self.x.size` or `self.x.shape`."""
+    steps = list(dis.get_instructions(code))
+    for at, (step, after) in enumerate(itertools.pairwise(steps)):
+        caller = steps[max(at - 2, 0)]
+        is_in_len = (caller.opname, caller.argval) == ("LOAD_GLOBAL", "len")
+        is_length = is_in_len and after.opname in ("PRECALL", "CALL")
+        is_size = after.opname == "LOAD_ATTR" and after.argval in ("size", "shape")
+        if step.opcode in dis.hasname and not (is_length or is_size):
+            yield step.argval
+
+
 def _global_arrays(function: FunctionType, names: list[str]) -> list[np.ndarray]:
     """Those that it loads. Any of the `names` may be only an attribute's."""
     held = {name: found for name in names if (found := _arrays_in(function.__globals__.get(name)))}
@@ -121,6 +133,11 @@ class Dependencies:
     def assigned(self) -> set[str]:
         """Those that it sets otherwise than by an operator such as `+=`."""
         return {name for code in self._codes for name, in_place in _stores(code) if not in_place}
+
+    @functools.cached_property
+    def read(self) -> set[str]:
+        """The names of which the code asks more than a size."""
+        return {name for code in self._codes for name in _read_names(code)}
 
     @functools.cached_property
     def digest_with_lines(self) -> str:

@@ -273,3 +273,25 @@ def test_repeats_of_a_match_are_the_games_that_it_plays_alone(learner):
         assert (game.drawn == alone.drawn).all()
         assert (game.guarantee.played.counts == alone.guarantee.played.counts).all()
     assert 25 < seed < 199 if learner is Unsteady else seed == 199
+
+
+@arena.compiled
+class Claiming(Hedge):
+    def by_length(self):
+        return len(self.totals) + self.totals.size + self.totals.shape[0] + self.eta
+
+    def by_contents(self):
+        return len(self.totals) + self.totals.min()
+
+    def by_a_part(self):
+        return len(self.totals[self.totals > 0]) + self.totals.nonzero()[0].size
+
+    def by_a_helper(self):
+        return len(self.totals) * self.by_contents()
+
+
+@pytest.mark.parametrize("claim", ["by_length", "by_contents", "by_a_part", "by_a_helper"])
+def test_a_claim_may_move_with_the_game_unless_it_asks_only_for_an_arrays_size(claim):
+    template = Template(match_of(Claiming, Noisy, 3), USUAL)
+    trace = template.trace({"paid_record": np.empty(1), "regrets_record": np.empty(1)})
+    assert template.may_change(trace, [claim]) == (claim != "by_length")
