@@ -44,20 +44,24 @@ _OPTIONS = {
     for name in attrs.fields_dict(arena.Schema)
     if name not in _NO_PARAMETERS
 }
-_Options: Any = attrs.make_class(
-    "Options", {name: attrs.field(default=None, kw_only=True) for name in _OPTIONS}, eq=False
+ReadingOptions: Any = attrs.make_class(
+    "ReadingOptions", {name: attrs.field(default=None, kw_only=True) for name in _OPTIONS}, eq=False
 )
 
 
+def reading_options(player: object) -> dict[str, Any]:
+    """The parameters that a player has from `ReadingOptions`, as keywords of `read_table`."""
+    return {option: getattr(player, name) for name, option in _OPTIONS.items()}
+
+
 @attrs.define(eq=False)
-class TableReader(_Options):
+class TableReader(ReadingOptions):
     """Takes the options of `read_table` as parameters, to settle what a file leaves in doubt."""
 
     rows: Any = attrs.field(init=False)  # the table, as it was read
 
     def read(self, file: str, target: str | None = None, loss: type | None = None) -> None:
-        options = {option: getattr(self, name) for name, option in _OPTIONS.items()}
-        self.rows = read_once(file, target=target, loss=loss, **options)
+        self.rows = read_once(file, target=target, loss=loss, **reading_options(self))
         if self.rows.is_keyed:
             keys = ", ".join(key.name for key in self.rows.keys if key is not self.rows.time)
             raise ValueError(
