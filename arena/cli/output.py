@@ -34,12 +34,19 @@ def note(text: str) -> None:
 
 
 def _print(text: str, stream: TextIO) -> None:
-    try:
+    with reader_may_leave(stream):
         print(text, file=stream, flush=True)
+
+
+@contextlib.contextmanager
+def reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """When `head` has all that it wants, files and the exit status are still due."""
+    try:
+        yield
     except OSError as error:
         if not portability.is_closed_pipe(error):
             raise
-        discard(stream)  # `head` has all it wants, but files and the exit status are still due
+        discard(stream)
 
 
 def discard(stream: TextIO) -> None:

@@ -37,7 +37,8 @@ def run(arguments: Sequence[str]) -> int:
         raise BadInput(help.explain(error, arguments)) from None
     output.results = sys.stdout
     if not command.__module__.startswith("arena."):  # help, or the version
-        with contextlib.suppress(SystemExit):  # how rich answers a closed pipe
+        # On POSIX, rich answers a closed pipe by exiting.
+        with contextlib.suppress(SystemExit), output.reader_may_leave(sys.stdout):
             command(*bound.args, **bound.kwargs)
         return 0
     # Whatever a plugin prints is a note, and must not mix with the results.
