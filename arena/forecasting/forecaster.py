@@ -11,8 +11,9 @@ import numpy as np
 
 from arena.errors import BadInput, Forfeit
 from arena.forecasting.arrays import as_floats, named_forecasts
-from arena.forecasting.method import DEFAULT_LEARNER, DEFAULT_LOSS, Method
+from arena.forecasting.method import Method
 from arena.forecasting.mixer import Mixer
+from arena.forecasting.request import DEFAULT_LEARNER, DEFAULT_LOSS
 from arena.forecasting.saving import fields, state, waiting
 from arena.game.engine.queue import CHOSEN, DUE, NEWEST, NUMBER
 from arena.game.limits import Range
@@ -171,8 +172,8 @@ class Forecaster:
             {"paid": np.zeros(1), "regrets": np.zeros(1), "weights": mixer.weights[None]}
         )
         self._call = game.call
-        self._issue = game.native.caller("run", is_brief=True)
-        self._settle = game.native.caller("settle_chosen", is_brief=True)
+        self._issue = game.loop_with_queue.caller("run", is_brief=True)
+        self._settle = game.loop_with_queue.caller("settle_chosen", is_brief=True)
         self._row = self._forecasts.data
         self._marks: Any = game.queue.marks.data
         self._prediction, self._paid = mixer.rules.prediction.data, mixer.rules.paid.data

@@ -1,7 +1,6 @@
 import datetime
 import math
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -123,6 +122,15 @@ def test_an_outcome_alone_goes_to_every_issue_of_its_series_and_time(job):
     assert "two outcomes for one time" in job("unique_id,ds,y", "z,3,1", "z,3,2", status=2)
 
 
+def test_a_hubs_outcomes_may_have_another_name_for_the_time(job):
+    head = "model_id,location,reference_date,horizon,target_end_date,output_type_id,value"
+    rows = [f"{model},06,2024-11-23,1,2024-11-30,0.5,{x}" for model, x in (("a", 4), ("b", 8))]
+    truth = "date,location,value,weekly_rate"
+    job(head, *rows, options=["--target", "value"], outcomes=[truth, "2024-11-23,06,5,0.1"])
+    assert "Learnt 1 outcome" in job(truth, "2024-11-30,06,10,0.2")
+    assert job.total_loss == (10 - 6) / 2
+
+
 def test_an_outcome_alone_is_refused_for_rows_that_share_a_time(job):
     job(HEAD, "2024-01-01,,4,7", "2024-01-01,,1,2")
     assert "could be any of them" in job(HEAD, "2024-01-01,5,,", status=2)
@@ -173,15 +181,29 @@ def test_a_further_round_at_one_time_comes_with_the_others_or_is_declared(job):
     for _ in range(2):
         job(HEAD, third, options=["--new-rows"])
     assert job.log() == [5.5, 0.5, 3.5]
+    job(HEAD, third, options=["--new-rows", "--allow-repeats"])
+    assert job.log() == [5.5, 0.5, 3.5, 3.5]
 
 
 def test_with_no_time_column_the_table_comes_whole_or_its_rows_are_declared_new(job):
     job("y,a,b", "0,0,1", "1,0,1")
     assert "could be old or new" in job("y,a,b", "0,0,1", status=2)
     assert "known by its place" in job("y,a,b", "0,5,6", "1,7,8", status=2)
-    assert "counts twice" in job("y,a,b", "0,0,1", options=["--new-rows"])
+    job("y,a,b", "0,0,1", options=["--new-rows"])
     job("y,a,b", "0,0,1", "1,0,1", "0,0,1", "1,0,1")
     assert job.log() == batch([",0,0,1", ",1,0,1"] * 2)
+
+
+def test_with_no_time_column_rows_that_come_again_count_only_if_they_are_called_repeats(job):
+    job("y,a,b", ",0,1")
+    job("y,a,b", "1,0,1", options=["--new-rows"])
+    before = job.files()
+    assert "count once" in job(options=["--new-rows"])  # the very file
+    assert "--allow-repeats" in job("y,a,b", "1,0,1", options=["--new-rows"], status=2)
+    assert "0 new rows, and 1 seen before" in job("y,a,b", "1,0,1")
+    assert job.files() == before
+    job("y,a,b", "1,0,1", options=["--new-rows", "--allow-repeats"])
+    assert job.log() == batch([",,0,1", ",1,0,1", ",1,0,1"])
 
 
 def test_a_label_that_comes_round_again_is_refused(tmp_path):
@@ -221,7 +243,7 @@ def test_experts_come_and_go_in_any_order_and_letter_case(job):
     job(HEAD, *rows[:37])
     assert "are not used" in job(f"{HEAD},c", *(f"{row},51" for row in rows[:38]))
     date, y, a, _ = rows[38].split(",")
-    assert "no column for b" in job("C,date,A,y", f"52,{date},{a},{y}")
+    assert "lacks b: asleep" in job("C,date,A,y", f"52,{date},{a},{y}")
     job(f"{HEAD},c", f"{rows[39]},49")
     whole = [*(f"{row}," for row in rows[:37]), f"{rows[37]},51", f"{date},{y},{a},,52"]
     assert job.log()[37:] == batch([*whole, f"{rows[39]},49"], 37)
@@ -414,21 +436,21 @@ def test_a_second_job_waits_for_the_first_and_then_sees_its_work(job):
 
 # A small cache makes SQLite write to the file itself before the transaction ends.
 KILLED = """
-import os, signal, sys
+import sys
+import psutil
 from arena.cli import main
 from arena.forecasting.daily import store
 
 def set_or_die(self, name, value, set=store.Store.set):
     set(self, name, value)
     if name == "job":
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
 
 store.CACHE_KILOBYTES, store.Store.set = 1, set_or_die
 main(sys.argv[1:])
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGKILL")
 @pytest.mark.parametrize("done", [0, 100])
 def test_a_killed_process_loses_nothing_and_the_same_command_goes_on(job, done, arena_process):
     rows = long_table(2000)
@@ -439,7 +461,7 @@ def test_a_killed_process_loses_nothing_and_the_same_command_goes_on(job, done, 
     command += ["--state", "job.json", "--out", "log.csv"]
     before = job.files()
     killed = subprocess.run([sys.executable, "-c", KILLED, *command], cwd=job.folder)
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == (15 if sys.platform == "win32" else -9)
     assert job.files()[0] != before[0] if done else not job.state.exists()
     assert arena_process(*command).returncode == 0
     assert job.log() == batch(rows)

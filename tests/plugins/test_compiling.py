@@ -52,13 +52,11 @@ def test_every_reacting_adversary_is_traced():
     assert traced == reacting >= {"greedy", "spare-lightest", "hit-heaviest", "split-half"}
 
 
-def test_in_a_game_of_forecasts_the_losses_and_the_combiners_need_numba():
-    """Arena applies a loss to one expert at a time."""
+def test_in_a_game_of_forecasts_only_ridge_needs_numba():
     games = {name: match(name, "contrarian", loss="square") for name in combiners()}
-    assert {name for name, game in games.items() if is_traced(game, "learner")} == set()
-    games = {name: match("uniform", "contrarian", loss=name) for name in arena_losses()}
-    assert {name for name, game in games.items() if is_traced(game, "loss")} == set()
-    assert is_traced(games["square"], "adversary")
+    assert {name for name, game in games.items() if not is_traced(game, "learner")} == {"ridge"}
+    assert is_traced(games["auto"], "loss") and is_traced(games["auto"], "adversary")
+    assert all(is_traced(match("uniform", "contrarian", loss=x), "loss") for x in arena_losses())
 
 
 @pytest.mark.parametrize(
@@ -67,8 +65,9 @@ def test_in_a_game_of_forecasts_the_losses_and_the_combiners_need_numba():
 )
 def test_nine_of_the_eleven_drafts_compile_and_play_their_plain_game(name, shared, tmp_path):
     original, swapped = shared / "drafts.py", tmp_path / "swapped.py"
-    source = original.read_text()
-    swapped.write_text(source.replace("brentq(", "arena.find_root(").replace(", xtol=1e-14", ""))
+    source = original.read_text("utf-8")
+    source = source.replace("brentq(", "arena.find_root(").replace(", xtol=1e-14", "")
+    swapped.write_text(source, "utf-8")
     plain = match(name, experts=4, plugins=[original]).play()
     native = match(name, experts=4, plugins=[swapped]).play(Options({"learner": True}))
     assert native.weights == pytest.approx(plain.weights, abs=1e-9)

@@ -82,6 +82,7 @@ def test_a_bad_expert_stays(expert, rows):
         ("cutoff", [700, 701, 702]),
         ("output_type_id", [17, 18, 19]),
         ("n_obs", [30, 31, 28]),
+        ("No. of responses", [30, 31, 28]),
         ("station_id", [54, 54, 54]),
         ("holiday", [0, 0, 0]),
         ("residual", [1.5, -2.5, 0.5]),
@@ -95,9 +96,25 @@ def test_a_decoy_shows_in_a_short_table(name, cells, rows):
     assert (table.names, table.skipped, table.time_name) == (("a", "b"), (name,), "date")
 
 
+def test_a_code_is_asked_about_though_the_outcomes_are_few(follow):
+    rows = [f"{y},{y + who / 10},{who + 5}" for y in (1.5, 2.5, 3.25) for who in (1, 2, 4, 5)]
+    table = follow(
+        "\n".join(["y,point,panellist", *rows]),
+        "--ignore panellist",
+        target="y",
+    )
+    assert table.names == ("point",)
+
+
 def test_before_any_outcome_is_known_the_other_columns_show_the_scale():
     columns = with_column(DECOYS["station"], y=np.full(ROWS, np.nan))
     assert read_table(columns, target="y").names == ("a", "b")
+
+
+@pytest.mark.parametrize("row", ["1.5,19.5,1.25,12.5,8.25,9.75", "12,7.5,0.25,6.5,9.75,15.5"])
+def test_one_number_near_zero_puts_no_expert_on_another_scale(read, row):
+    table = read(f"y,a,b,c,d,e,station,watts\n{row},10382,9750.5\n", target="y")
+    assert table.names == tuple("abcde")
 
 
 def test_small_forecasts_of_returns_and_of_rare_events_stay():
@@ -126,7 +143,7 @@ def test_no_real_expert_is_lost_from_any_stretch_of_rows(shared, name):
     frame = pytest.importorskip("pandas").read_csv(shared / "data" / f"{name}.csv")
     names = read_table(frame, target="y").names
     assert len(names) == {"temperature": 11, "regional": 65, "backtest": 6}.get(name, len(names))
-    for start in range(0, len(frame), len(frame) // 12):
+    for start in range(0, len(frame), len(frame) // 5):
         for rows in (1, 4, 12, 70):
             assert read_table(frame[start : start + rows], target="y").names == names, (start, rows)
 

@@ -8,13 +8,16 @@ import numpy as np
 from arena import Scorer, Vector
 
 PRECISION = 1e-10  # of the total loss, relative
+_HARMLESS_LEVEL = 300  # times the experts' usual disagreement
+_CELLS_IN_A_BLOCK = 2**16  # few enough to stay in the processor's cache from pass to pass
 
 
 class Objective:
     """Keeps the best weights tried, and the highest floor proved under all the others.
 
-    A prediction is a row of d numbers here, even when d is 1. Forecasts are held as offsets from
-    those of the expert `leader`, so that a large common level costs no digits.
+    A prediction is a row of d numbers here, even when d is 1. Forecasts are held as offsets from a
+    base. That is the expert `leader` if a large common level would cost digits, and otherwise 0,
+    which takes no copy.
     """
 
     def __init__(
@@ -23,14 +26,24 @@ class Objective:
         self.scorer, self.outcomes, self.shape = scorer, np.array(outcomes), forecasts.shape[2:]
         self.rounds, self.experts = forecasts.shape[:2]
         by_expert = forecasts.reshape(self.rounds, self.experts, -1).transpose(0, 2, 1)
-        self.base = by_expert[..., leader].copy()
-        self.offsets = np.subtract(by_expert, self.base[..., None], order="C")  # (T, d, N)
-        self.matrix = self.offsets.reshape(-1, self.experts)
-        low, high = forecasts.min(), forecasts.max()
+        leading = by_expert[..., leader].copy()
+        ends = [(forecasts[rows].min(), forecasts[rows].max()) for rows in self._blocks()]
+        low, high = np.min(ends), np.max(ends)
         self.middle, self.width = (low + high) / 2, (high - low) or 1.0
+        some = slice(None, None, 1 + forecasts.size // _CELLS_IN_A_BLOCK)
+        disagreement = np.median(np.abs(by_expert[some] - leading[some, :, None]))
+        if max(-low, high) < _HARMLESS_LEVEL * disagreement:
+            self.base, self.offsets = np.zeros_like(leading), np.ascontiguousarray(by_expert)
+        else:
+            self.base, self.offsets = leading, np.subtract(by_expert, leading[..., None], order="C")
+        self.matrix = self.offsets.reshape(-1, self.experts)  # of the offsets, which are (T, d, N)
+        # Each product with the matrix reads all of it, so the latest of each kind is kept.
+        at_leader = np.eye(1, self.experts, leader)[0]
+        self._shifted = at_leader, leading - self.base
+        self._gradient = np.empty(0), np.empty(0)
         self.weights = np.full(self.experts, 1 / self.experts)
         self.least, self.floor, self.noise = math.inf, -math.inf, 0.0
-        self.offer(np.eye(1, self.experts, leader)[0])
+        self.offer(at_leader)
 
     @property
     def gap(self) -> float:
@@ -45,7 +58,9 @@ class Objective:
         return self.gap <= self.tolerance
 
     def shift(self, weights: Vector) -> np.ndarray:
-        return (self.matrix @ weights).reshape(self.rounds, -1)
+        if not np.array_equal(weights, self._shifted[0]):
+            self._shifted = weights.copy(), (self.matrix @ weights).reshape(self.rounds, -1)
+        return self._shifted[1]
 
     def mix(self, weights: Vector) -> np.ndarray:
         return self.base + self.shift(weights)
@@ -53,6 +68,11 @@ class Objective:
     def by_expert(self, slopes: np.ndarray) -> Vector:
         """Turn slopes in the predictions into a gradient in the weights."""
         return slopes.ravel() @ self.matrix
+
+    def gradient(self, weights: Vector) -> Vector:
+        if not np.array_equal(weights, self._gradient[0]):
+            self._gradient = weights.copy(), self.by_expert(self.slopes(self.mix(weights)))
+        return self._gradient[1]
 
     def offer(self, weights: Vector) -> float:
         """The total loss of these weights, which are kept if none did better."""
@@ -89,17 +109,21 @@ class Objective:
     def hessian(self, weights: Vector, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
         """In the weights, from each round's d × d curvature. Centring saves digits."""
         total, centres = np.zeros((self.experts, self.experts)), self.shift(weights)
-        size = centres.shape[1]
-        step = max(2**19 // (size * max(size, self.experts)), self.experts // size, 1)
-        for start in range(0, self.rounds, step):
-            rows = slice(start, start + step)
+        # A matrix times its own transpose takes half the time.
+        roots = None if centres.shape[1] > 1 else np.sqrt(np.maximum(curvature(slice(None)), 0.0))
+        for rows in self._blocks():
             offsets = self.offsets[rows] - centres[rows, :, None]
-            if size == 1:  # a matrix times its own transpose takes half the time
-                bent = offsets = offsets * np.sqrt(np.maximum(curvature(rows), 0.0))
-            else:
+            if roots is None:
                 bent = curvature(rows) @ offsets
+            else:
+                bent = np.multiply(offsets, roots[rows], out=offsets)
             total += offsets.reshape(-1, self.experts).T @ bent.reshape(-1, self.experts)
         return total
+
+    def _blocks(self) -> list[slice]:
+        size = math.prod(self.shape)
+        step = max(_CELLS_IN_A_BLOCK // (size * max(size, self.experts)), self.experts // size, 1)
+        return [slice(start, start + step) for start in range(0, self.rounds, step)]
 
     def _as_forecasts(self, points: np.ndarray) -> np.ndarray:
         return points.reshape(len(points), *self.shape)
