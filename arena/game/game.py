@@ -13,6 +13,7 @@ from arena.game.engine.loop import Loop
 from arena.game.engine.options import ENCLOSING, USUAL, Options
 from arena.game.engine.prompt import PromptLoop
 from arena.game.engine.queue import ISSUED, Parts, Queue
+from arena.game.engine.rings import LoopWithRings, Rings, fits_rings
 from arena.game.engine.rules import NO_ROWS
 from arena.game.engine.verdicts import verdict
 from arena.game.engine.wiring import Wiring
@@ -85,18 +86,26 @@ class Game(Wiring):
 
     def make_loop(self, keeps_unscored: bool) -> tuple[Loop, list[str]]:
         """The loop, and those of its methods that Python calls."""
-        loop = Loop(self.rules, self.queue, self.turn, float(self.setting.delay), keeps_unscored)
-        return loop, ["run", "settle_chosen"] if keeps_unscored else ["run"]
+        delay = self.setting.delay
+        fields = self.rules, self.queue, self.turn, float(delay), keeps_unscored
+        if delay and self.rules.can_be_traced() and fits_rings(delay, self.experts):
+            return LoopWithRings(*fields, rings=Rings.of(self.queue, delay + 1)), ["run"]
+        return Loop(*fields), ["run", "settle_chosen"] if keeps_unscored else ["run"]
+
+    @property
+    def is_traced(self) -> bool:
+        """Whether its rules can be traced, and no round has to wait in the queue."""
+        needs_queue = self.times is not None or self.loop.keeps_unscored
+        fits = fits_rings(self.setting.delay, self.experts)
+        return self.rules.can_be_traced() and fits and not needs_queue
 
     @property
     def is_prompt(self) -> bool:
-        """Whether no round ever waits, under rules that can be traced."""
-        may_wait = self.setting.delay or self.times is not None or self.loop.keeps_unscored
-        return self.rules.can_be_traced() and not may_wait
+        return self.is_traced and not self.setting.delay
 
     @functools.cached_property
     def native(self) -> LoopWithQueue | PromptLoop:
-        return PromptLoop(self.loop, self.links) if self.is_prompt else self.loop_with_queue
+        return PromptLoop(self.loop, self.links) if self.is_traced else self.loop_with_queue
 
     @functools.cached_property
     def loop_with_queue(self) -> LoopWithQueue:
@@ -165,7 +174,7 @@ class Game(Wiring):
             point(self.loop, "times", self.times[self.queue.marks[ISSUED] :][: count + 1])
         if self.setting.delay or self.times is not None:
             room += min(count, self._most_in_line(count))
-        if room:
+        if room and not self.is_traced:
             self.make_room(room)
 
     def _most_in_line(self, count: int) -> int:

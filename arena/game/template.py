@@ -45,7 +45,7 @@ class Template:
 
     def _lanes(self) -> int:
         game = self.game
-        is_traced = game.is_prompt and all(link.is_traced_or_unused for link in game.links.values())
+        is_traced = game.is_traced and all(link.is_traced_or_unused for link in game.links.values())
         fields = (field for traced in self._traced for field in traced.survey.fields)
         size = sum(field.value.size for field in fields if field.kind == ARRAY)
         if not is_traced or size > _MOST_NUMBERS or self.match.adversary.wants("learner"):

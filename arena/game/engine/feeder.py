@@ -95,7 +95,7 @@ class Feeder:
         if self.keeps_scale:
             _subtract(losses, self.offset, out)
             return
-        if not self.ties.is_following:
+        if not self.ties.is_mending():
             rescale(losses, floor, self.width, out)
             return
         self.ties.add_losses(losses, floor, self.offset)

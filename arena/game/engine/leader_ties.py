@@ -104,9 +104,13 @@ class LeaderTies:
         nothing = np.empty(0)
         return cls(nothing, nothing, nothing, is_following=False)
 
+    def is_mending(self) -> bool:
+        """The length shows a trace that one which is `unused` stays so."""
+        return len(self.sums) > 0 and self.is_following
+
     def watch(self, weights: Vector) -> None:
         """Take the weights that the learner gives, with all awake, on what it was fed so far."""
-        if self.is_following:
+        if self.is_mending():
             behind, least_on_a_leader = _survey(weights, self.sums)
             self.is_following = behind == 0
             self.shares_ties = self.shares_ties and least_on_a_leader > 0

@@ -1,6 +1,7 @@
 """The one game loop. It always runs natively, and knows a game only through its rules."""
 
 import math
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -32,6 +33,8 @@ class Loop:
 
     Its due time is its own time plus the delay. Without `times`, each round has a time of its own.
     """
+
+    traced_method: ClassVar[str] = "play_at_once"
 
     rules: Rules
     queue: Queue

@@ -25,7 +25,8 @@ SUMMARY = Summary(curve="regrets_record", total="paid_record")
 def survey_of(loop: Loop, with_players: bool, tables: Mapping[str, np.ndarray] = {}) -> Survey:
     """`tables` stand in for the streams of those names."""
     names = "paid_record", "regrets_record", *loop.rules.streams
-    return Survey(loop, ["play_at_once"], {name: tables.get(name) for name in names}, with_players)
+    streams = {name: tables.get(name) for name in names}
+    return Survey(loop, [loop.traced_method], streams, with_players)
 
 
 class PromptLoop:
@@ -84,4 +85,12 @@ class PromptLoop:
         memories = [
             array.data.cast("B") for array in arrays if array.size and array.flags.writeable
         ]
-        return snapshot(memories, generators_in(fields))
+        restore = snapshot(memories, generators_in(fields))
+
+        def rewind() -> None:
+            restore()
+            for owner, name, first, *_ in fields:  # a trace keeps the numbers that it changes
+                if (number := self._numbers.get((id(owner), name))) is not None:
+                    number.value = first
+
+        return rewind

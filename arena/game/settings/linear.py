@@ -59,7 +59,7 @@ class LinearRules(Rules):
 
     def can_be_traced(self) -> bool:
         # A subclass may well do what a trace cannot, unless it names its own streams.
-        return "streams" in vars(type(self)) and not self.uses_feeder
+        return "streams" in vars(type(self))
 
     def issue(self, row: int) -> None:
         self.get_moves(row)

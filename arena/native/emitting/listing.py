@@ -83,7 +83,8 @@ class Listing:
                 ]
                 failures = list(map(self._name, block.failures))
                 call = block.call and self._entry(block.call)
-                self._lines.append((name, stores, failures, self._name(block.last_draw), call))
+                ends = self._name(block.last_draw), call, self._name(block.goes_on)
+                self._lines.append((name, stores, failures, *ends))
         are_bytes = (at for at, load in self.loads.items() if load.dtype == SMALL_INT)
         self.tiled = [at for at in are_bytes if games > 1 and at not in self._read_anywhere]
         self.small_fields = self._small_fields()

@@ -108,9 +108,13 @@ class _Method:
             turns = (node for node in nodes if node.operation == "turn")
             self._numbers.update(dict.fromkeys(turns, self._lanes.spread(index)))
             summarised: dict[int, Value] = {}
-            for block in blocks:
-                with self._sweeper.forgetting():
-                    summarised |= self._block(block)
+            with contextlib.ExitStack() as branches:
+                for block in blocks:
+                    with self._sweeper.forgetting():
+                        summarised |= self._block(block)
+                        if block.goes_on:
+                            goes_on = self._lanes.any(self._numbers[block.goes_on])
+                            branches.enter_context(self._builder.if_then(goes_on))
             return summarised
 
         if self._listing.program.takes_turn:

@@ -203,7 +203,7 @@ class Sweeper:
     def _in_row(self, index: Node, row: Node, position: Value) -> Value:
         """The position in a table, which differs from game to game if the row's index does."""
         builder, rows = self.builder, self.numbers[index]
-        if self.games == 1 or index.operation in ("constant", "turn"):
+        if self.games == 1 or index.operation in ("constant", "turn", "common"):
             rows = builder.extract_element(rows, ZERO)
         else:
             position = Lanes(builder, self.games).spread(position)
@@ -270,7 +270,7 @@ class Sweeper:
 
 def _apply(lanes: Lanes, node: Node, values: Values) -> Value:
     builder, operation, x = lanes.builder, node.operation, values[0]
-    if operation == "same":
+    if operation in ("same", "common"):
         return x
     if operation == "guessed":
         return lanes.guessed(x, node.detail) if lanes.width == 1 else x

@@ -17,7 +17,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from arena.native import medians
+from arena.native import in_step, medians
 from arena.native.dependencies import codes_in, source_of
 from arena.native.indices import each_index
 from arena.native.parts import is_library
@@ -25,9 +25,10 @@ from arena.native.places import is_engine
 from arena.native.roots import repeat_until
 from arena.native.tracing import elements, loops, python_functions, special_functions
 from arena.native.tracing.branches import every_way
+from arena.native.tracing.graph import INT
 from arena.native.tracing.numpy_functions import FUNCTIONS
-from arena.native.tracing.recording import Line, recording, refuse
-from arena.native.tracing.values import Array, lift
+from arena.native.tracing.recording import Line, graph, recording, refuse
+from arena.native.tracing.values import Array, Number, lift
 
 CONSTANTS = (type(None), bool, int, float, str, range, slice, np.bool_, np.int64, np.float64)
 _LACKING = {
@@ -179,6 +180,8 @@ class Function(StandIn):
 
 
 FUNCTIONS.update({getattr(np, name): Function(getattr(medians, name)) for name in medians.__all__})
+FUNCTIONS[in_step.common_index] = lambda at: Number(graph().add("common", [at.node], (), INT))
+FUNCTIONS[in_step.end_turn_unless] = lambda holds: recording().end_block(goes_on=holds.node)
 
 
 def _can_run_again(value: object) -> bool:

@@ -62,7 +62,7 @@ def take(array: Node, positions: Node) -> Node:
 def within(index: Node, length: int) -> Node:
     """The index counted from the start. One outside fails, and meanwhile reads the first place."""
     trace = recording()
-    if index.operation in ("turn", "each"):  # the caller sees to it that its tables are long enough
+    if index.operation in ("turn", "each", "common"):  # the caller sees to it that these fit
         return index
     if index.is_constant and -length <= index.detail < length:
         return trace.graph.constant(index.detail % length)

@@ -122,7 +122,7 @@ class Memory:
     """The fields of a surveyed object, for one run of one method.
 
     The run is cut into blocks where it calls through a link, since the callee reads and writes
-    the same arrays.
+    the same arrays, and where a turn may end.
     """
 
     def __init__(self, surveyed: Survey, widened: frozenset[int]) -> None:
@@ -136,6 +136,7 @@ class Memory:
             if field.same_as not in (-1, at) and (field.is_replaced or first.is_replaced):
                 self.shared |= {at, field.same_as}
         self.root = self._instance(surveyed.target)
+        recording().end_block = self.end_block
 
     @property
     def changed_in_place(self) -> dict[int, Line | None]:
@@ -203,7 +204,7 @@ class Memory:
     def _load(self, place: int, shape: tuple[int, ...], dtype: str) -> Node:
         return graph().add("load", (), shape, dtype, (place, recording().calls))
 
-    def end_block(self, call: tuple[int, str] | None = None) -> None:
+    def end_block(self, call: tuple[int, str] | None = None, goes_on: Node | None = None) -> None:
         trace = recording()
         if trace.route and trace.route.taken():
             refuse("a function both branches and calls a player that is not traced with it")
@@ -216,7 +217,7 @@ class Memory:
                 stores += _stores(old, graph().convert(lift(slot.value).node, old.dtype))
             if slot.field.kind == survey.NUMBER:
                 slot.first = None
-        self.blocks.append(Block(stores, trace.failures, trace.state.get(LAST_DRAW), call))
+        self.blocks.append(Block(stores, trace.failures, trace.state.get(LAST_DRAW), call, goes_on))
         trace.state, trace.failures, trace.calls = {}, {}, trace.calls + 1
         for at, storage in self._storages.items():
             storage.first = self._load(at, storage.first.shape, storage.first.dtype)

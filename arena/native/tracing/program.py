@@ -27,11 +27,12 @@ class Block(NamedTuple):
     failures: dict[Node, Failure]  # the first whose condition holds ends the method
     last_draw: Node | None
     call: tuple[int, str] | None  # the link and the method that are called afterwards
+    goes_on: Node | None  # a condition without which the turn ends after this block
 
     @property
     def roots(self) -> list[Node]:
         stored = (node for store in self.stores for node in (store.value, store.row))
-        return list(filter(None, [*stored, *self.failures, self.last_draw]))
+        return list(filter(None, [*stored, *self.failures, self.last_draw, self.goes_on]))
 
 
 @attrs.frozen(eq=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
@@ -68,7 +68,8 @@ class Recording:
     visited: frozenset[Hashable] = frozenset()  # the places, with their callers, that may run once
     is_vectorised: bool = False
     link: str = ""  # as for a failure
-    calls: int = 0  # through links, so far
+    calls: int = 0  # the blocks that have ended so far, most of them in a call through a link
+    end_block: Callable[..., None] = attrs.field(init=False)  # that of its `Memory`
     loops: int = 0  # that are under way, one inside another
     storages: int = 0  # how many arrays have been made
     stand_ins: dict[Hashable, tuple[object, Any]] = attrs.Factory(dict)  # with what each is for

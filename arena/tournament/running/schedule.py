@@ -14,6 +14,7 @@ import numpy as np
 
 from arena.errors import BadInput
 from arena.game.engine.prompt import ROUNDS_TO_REPAY
+from arena.game.engine.rings import fits_rings
 from arena.game.settings.choice import for_learner
 from arena.game.template import LANES, MOST_EXPERTS_IN_LANES
 from arena.native.marks import is_compiled
@@ -30,7 +31,7 @@ Pool = LocalPool | ClusterPool
 MOST_CELLS = 50_000
 _LARGEST_HELD = 2 * 10**9  # bytes of one history, which metrics and most comparators need whole
 _GAMES_IN_A_SEARCH = 1000
-_LARGEST_BATCH = 2**27  # bytes of the histories that a batch holds
+_LARGEST_BATCH = 2**27  # bytes of the histories and the waiting rounds that a batch holds
 _TRACING_SECONDS = 0.02
 _FIRST_GAME_SECONDS = 0.005  # for tracing a cell, and judging its first game
 
@@ -105,14 +106,16 @@ def seconds(cell: Cell, roster: Roster, is_batched: bool = False) -> float:
 
 def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
     """The keys of the cells whose games would repay the trace of a batch, if it has one."""
-    if roster.setting.loss or roster.setting.delay:
+    if roster.setting.loss:
         return frozenset()
+    delay = roster.setting.delay
     alike: dict[object, list[Cell]] = defaultdict(list)
     for cell in unplayed:
         is_kept = needs_history(roster) or cell.judges_all
         histories = is_kept * LANES * len(roster.learners) * stored_bytes(cell, True)
-        is_apart = cell.looks_inside or histories > _LARGEST_BATCH
-        if _is_native(cell, roster) and not is_apart:
+        waiting = LANES * len(roster.learners) * 16 * delay * cell.experts  # weights and losses
+        is_apart = cell.looks_inside or histories + waiting > _LARGEST_BATCH
+        if _is_native(cell, roster) and fits_rings(delay, cell.experts) and not is_apart:
             learner = roster.learners[cell.learner]  # each entrant of a plugin has its own class
             alike[learner if learner.origins else learner.cls, cell[1:4]].append(cell)
     keys: list[str] = []

@@ -16,6 +16,7 @@ from arena.workers.status import Slot
 
 _MOST_DEALT = 2**24  # bytes at one time
 _MOST_KEPT = 2**25  # bytes of histories
+_MOST_WAITING = 2**20  # losses whose feedback is delayed
 _MOST_GAMES = 2**11
 _ROUNDS_TO_REPAY_A_TEMPLATE = 2**14
 
@@ -37,7 +38,8 @@ class Seating:
         cell, ends = steps.cells[0], np.append(0, steps.seed_ends())
         learners = int(ends[-1] - ends[-2])
         losses = min(cell.rounds, block_length(cell.experts)) * cell.experts
-        most = _MOST_GAMES // learners
+        waiting = self._players.pairing(cell).setting.delay * cell.experts
+        most = min(_MOST_GAMES, _MOST_WAITING // max(1, waiting)) // learners
         if self._needs_history or any(own.judges_all for own in steps.cells):
             most = min(most, _MOST_KEPT // (8 * learners * cell.rounds * cell.numbers_a_round))
         lanes, done = LANES if cell.experts <= MOST_EXPERTS_IN_LANES else 1, 0
