@@ -39,9 +39,9 @@ def for_each(cells: Arrow, read: Callable[[str], object], width: int = 1) -> np.
     return np.array(list(map(read, spellings)), float).reshape(-1, width)[codes].T
 
 
-def in_blocks(function: Callable[[slice], Result], rows: int, width: int) -> list[Result]:
+def in_blocks(function: Callable[[slice], Result], rows: int, width: int = 1) -> list[Result]:
     """Call `function` on each span of rows. Arrow and NumPy let threads run side by side."""
-    step = _BLOCK_CELLS // min(max(width, 10), 500)
+    step = _BLOCK_CELLS // min(max(width, 32), 500)
     spans = [slice(start, start + step) for start in range(0, rows or 1, step)]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list((pool.map if len(spans) > 1 else map)(function, spans))

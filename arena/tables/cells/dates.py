@@ -139,7 +139,7 @@ def parse_dates(cells: Arrow) -> Moments:
         return Moments.at(_all_ticks(cells))
     if (plain := try_cast(cells := cells.cast("string"), pa.timestamp("us"))) is not None:
         return Moments.at(_all_ticks(plain))
-    blocks = in_blocks(lambda span: _parse_block(in_one_piece(cells[span])), len(cells), width=1)
+    blocks = in_blocks(lambda span: _parse_block(in_one_piece(cells[span])), len(cells))
     return Moments(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
