@@ -22,7 +22,7 @@ def setter_of(cls: type, name: str) -> str | None:
     member = inspect.getattr_static(cls, name, None)
     if inspect.isdatadescriptor(member) and not inspect.ismemberdescriptor(member):
         return "a property's setter"
-    if cls.__setattr__ is object.__setattr__:  # type: ignore[comparison-overlap]
+    if cls.__setattr__ is object.__setattr__:
         return None
     hooks = _hooks_of(next(base for base in cls.__mro__ if "__setattr__" in vars(base)))
     if not hooks:  # attrs forbids a class to have both

@@ -10,7 +10,7 @@ import numpy as np
 
 import arena
 from arena import Vector
-from arena_plugins.adversaries.replay import read_once
+from arena_plugins.adversaries.replay import ReadingOptions, read_once, reading_options
 
 
 def read_matrix(file: str, **options: Any) -> Any:
@@ -28,7 +28,7 @@ def _names_weights(update: Callable[..., None]) -> bool:
 
 
 @attrs.define(eq=False)
-class MatrixGame:
+class MatrixGame(ReadingOptions):
     """A second learner plays the other side of the zero-sum game in a CSV or Excel file.
 
     The learner's experts are the rows, and an entry is what the row pays the column. The second
@@ -41,37 +41,33 @@ class MatrixGame:
     file: str
     loss_range: tuple[float, float] | None
     learner: Callable[..., Any] = "rm-plus"  # type: ignore[assignment]
-    decimal: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    table: Any = attrs.field(init=False)
+    matrix: Any = attrs.field(init=False)
     ends: tuple[float, float] = attrs.field(init=False)
     opponent: Any = attrs.field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        options = {name: getattr(self, name) for name in ("decimal", "sheet", "encoding")}
-        self.table = read_matrix(self.file, **options)
-        low, high = self.ends = self.table.values.min(), self.table.values.max()
+        self.matrix = read_matrix(self.file, **reading_options(self))
+        low, high = self.ends = self.matrix.values.min(), self.matrix.values.max()
         if self.loss_range and not self.loss_range[0] <= low <= high <= self.loss_range[1]:
             raise ValueError(
                 f"the entries of {self.file} run from {low:g} to {high:g}. Declare that range, "
                 f"with loss_range=({low}, {high}) or --loss-range={low},{high}"
             )
-        self.opponent = self.learner(experts=len(self.table.names))
+        self.opponent = self.learner(experts=len(self.matrix.names))
         if not hasattr(self.opponent, "update"):
             raise ValueError("the second learner sees every loss, so it cannot be a bandit learner")
 
     @property
     def size(self) -> tuple[int, None]:
-        return len(self.table), None
+        return len(self.matrix), None
 
     @property
     def notes(self) -> tuple[str, ...]:
-        rows, columns = self.table.values.shape
-        return *self.table.notes, f"Read a game of {rows} × {columns}, in which the row pays."
+        rows, columns = self.matrix.values.shape
+        return *self.matrix.notes, f"Read a game of {rows} × {columns}, in which the row pays."
 
     def choose(self, weights: Vector) -> Vector:
-        matrix, (low, high) = self.table.values, self.ends
+        matrix, (low, high) = self.matrix.values, self.ends
         columns = np.array(self.opponent.predict(), float)
         if not (abs(columns.sum() - 1) <= 1e-9 and columns.min() >= 0):
             raise ValueError(f"the second learner's weights are not a distribution: {columns}")
