@@ -17,7 +17,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", ["learner", "combiner", "adversary", "loss"])
 def test_a_new_plugin_passes_and_plays_with_the_commands_that_it_prints(kind, capsys):
     assert main(["new", kind, "my-idea"]) == 0
-    assert len(Path("my_idea.py").read_text().splitlines()) < 40
+    assert len(Path("my_idea.py").read_text("utf-8").splitlines()) < 40
     quick = {
         "check": ["--effort", "0.02"],
         "attack": ["--seconds", "0.1"],
@@ -31,7 +31,7 @@ def test_a_new_plugin_passes_and_plays_with_the_commands_that_it_prints(kind, ca
 
 def test_a_new_package_has_an_entry_point_and_tests_that_pass():
     assert main(["new", "loss", "MyIdea", "--package"]) == 0
-    project = tomllib.loads(Path("my-idea/pyproject.toml").read_text())["project"]
+    project = tomllib.loads(Path("my-idea/pyproject.toml").read_text("utf-8"))["project"]
     assert project["entry-points"] == {"arena": {"my-idea": "my_idea"}}
     assert project["dependencies"] == []  # pip could not find arena on an index
     command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "my-idea"]
