@@ -1,8 +1,8 @@
 """Every example in the manual runs, page by page, in an empty folder."""
 
-import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +27,6 @@ def examples(page):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     namespace = {"__name__": "__main__"}
     for kind, code in examples(page):
         if named := re.match(r"# file: (\S+)\n", code):
@@ -36,7 +35,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         elif not TESTED_ELSEWHERE.match(code):
             for line in filter(None, code.replace("\\\n", "").splitlines()):
-                done = subprocess.run(line, shell=True, capture_output=True, text=True)
+                command = [sys.executable, "-m", *shlex.split(line, comments=True)]
+                done = subprocess.run(command, capture_output=True, encoding="utf-8")
                 assert done.returncode == line.endswith("# exits 1"), (
                     line,
                     done.stdout,
