@@ -73,6 +73,23 @@ def final_regrets(learner: str, is_greedy: bool, axis: int, table: np.ndarray) -
     return books.spent.ravel() - books.cumulative.min(axis)
 
 
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def delayed_ewas_regrets(delay: int, axis: int, table: np.ndarray) -> jax.Array:
+    """It keeps no queue, since the losses that arrive late are still in the table."""
+    rounds, experts = len(table), table.shape[1 + axis]
+    rate = math.sqrt(8 * math.log(experts) / rounds)
+
+    def step(books: tuple[jax.Array, jax.Array], t: jax.Array):
+        known, spent = books
+        shares = jnp.exp(-rate * (known - known.min(axis, keepdims=True)))
+        paid = (shares * table[t]).sum(axis) / shares.sum(axis)
+        return (known + jnp.where(t >= delay, table[t - delay], 0), spent + paid), None
+
+    nothing = jnp.zeros(table.shape[1:])
+    (known, spent), _ = jax.lax.scan(step, (nothing, nothing.sum(axis)), jnp.arange(rounds))
+    return spent - (known + table[rounds - delay :].sum(0)).min(axis)
+
+
 def loss_table(adversary: str, experts: int, rounds: int, seeds: int, axis: int) -> np.ndarray:
     """Only `bernoulli` is random, so the others get one game. `greedy` ignores its table."""
     if adversary == "bernoulli":
@@ -87,8 +104,19 @@ def loss_table(adversary: str, experts: int, rounds: int, seeds: int, axis: int)
     return table[:, None, :] if axis else table[:, :, None]
 
 
-def play(learner: str, adversary: str, experts: int, rounds: int, seeds: int, axis: int = 0):
+def play(
+    learner: str,
+    adversary: str,
+    experts: int,
+    rounds: int,
+    seeds: int,
+    axis: int = 0,
+    delay: int = 0,
+):
+    """A `delay` is only for `ewa`, against an adversary that ignores it."""
     table = loss_table(adversary, experts, rounds, seeds, axis)
+    if delay:
+        return np.asarray(delayed_ewas_regrets(delay, axis, table))
     return np.asarray(final_regrets(learner, adversary == "greedy", axis, table))
 
 

@@ -15,9 +15,10 @@ from arena.game.engine.dealing import deal_losses
 from arena.game.engine.options import USUAL, Options
 from arena.game.play import make_match
 from arena.game.repeats import histories
-from arena.game.settings.linear import LinearSetting
+from arena.game.settings.linear import LinearRules, LinearSetting
 from arena.game.template import LANES, Template
 from arena.players.registry import Registry
+from plugins.delays import feed, fixed_delay
 
 ROUNDS = 40
 
@@ -87,8 +88,8 @@ class Smooth:
         return self.rng.random((count, self.experts))
 
 
-def match_of(learner, adversary, experts, seed=0):
-    return make_match(Registry(), learner, adversary, experts, ROUNDS, seed, LinearSetting())
+def match_of(learner, adversary, experts, seed=0, **keys):
+    return make_match(Registry(), learner, adversary, experts, ROUNDS, seed, LinearSetting(**keys))
 
 
 def together(matches):
@@ -111,18 +112,24 @@ def assert_same(one, other):
 
 
 @pytest.mark.parametrize(
-    ("learner", "adversary", "experts"),
+    ("learner", "adversary", "experts", "keys"),
     [
-        *((Hedge, "bernoulli", experts) for experts in (1, 2, 15, 23, 47)),
-        (Hedge, Noisy, 9),
-        (Varied, Smooth, 3),
-        (Varied, Smooth, 19),
-        (Thompson, "bernoulli", 5),
-        (Thompson, Noisy, 18),
+        *((Hedge, "bernoulli", experts, {}) for experts in (1, 2, 15, 23, 47)),
+        (Hedge, Noisy, 9, {}),
+        (Varied, Smooth, 3, {}),
+        (Varied, Smooth, 19, {}),
+        (Thompson, "bernoulli", 5, {}),
+        (Thompson, Noisy, 18, {}),
+        (Hedge, "bernoulli", 1, {"delay": ROUNDS}),
+        (Varied, Smooth, 3, {"delay": 1}),
+        (Thompson, Noisy, 2, {"delay": 13, "loss_range": (-1, 2)}),
+        (Hedge, Noisy, 2, {"loss_range": (-1, 2)}),
     ],
 )
-def test_a_game_has_the_same_bits_however_it_is_played(learner, adversary, experts, monkeypatch):
-    matches = [match_of(learner, adversary, experts, seed) for seed in range(LANES + 1)]
+def test_a_game_has_the_same_bits_however_it_is_played(
+    learner, adversary, experts, keys, monkeypatch
+):
+    matches = [match_of(learner, adversary, experts, seed, **keys) for seed in range(LANES + 1)]
     assert Template(matches[0], USUAL).lanes > 0
     alone = [match.start().play(ROUNDS) for match in matches]
     plain = matches[0].start(Options({"learner": False, "adversary": False})).play(ROUNDS)
@@ -136,6 +143,68 @@ def test_a_game_has_the_same_bits_however_it_is_played(learner, adversary, exper
     parts = game.play(ROUNDS // 4), game.play(ROUNDS - ROUNDS // 4)
     if adversary != "bernoulli":  # whose coins depend on how they are dealt
         assert_same(alone[0], {name: np.concatenate([p[name] for p in parts]) for name in plain})
+
+
+@arena.compiled
+class Matching(Hedge):
+    def predict(self):
+        return arena.normalise(np.maximum(self.totals, 0))
+
+    def update(self, losses, weights):
+        self.totals += weights @ losses - losses
+
+
+@arena.compiled
+class Exp3:
+    __init__, predict = Hedge.__init__, Hedge.predict
+
+    def observe(self, expert, loss, weights):
+        self.totals[expert] += loss / weights[expert]
+
+
+@pytest.mark.parametrize("delay", [1, 6, ROUNDS - 2, 10 * ROUNDS])
+@pytest.mark.parametrize(("learner", "experts"), [(Matching, 17), (Exp3, 3)])
+def test_late_feedback_comes_with_the_weights_and_the_draw_of_its_own_round(
+    learner, experts, delay
+):
+    matches = [match_of(learner, Smooth, experts, seed, delay=delay) for seed in range(3)]
+    for record in together(matches):
+        reference, drawn = learner(experts), record.get("drawn", np.zeros(ROUNDS)).astype(int)
+        for weights, arriving in zip(record["weights"], fixed_delay(ROUNDS, delay), strict=True):
+            np.testing.assert_allclose(weights, reference.predict(), 1e-9, 1e-12)
+            for t in arriving:
+                feed(reference, record["losses"][t], record["weights"][t], drawn[t])
+
+
+@arena.compiled
+class Leader(Hedge):
+    def predict(self):
+        return arena.normalise(1.0 * (self.totals == self.totals.min()))
+
+
+class Whole(Smooth):
+    def deal(self, count):
+        return self.rng.integers(0, 3, (count, self.experts))
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_each_lane_keeps_its_leaders_ties_under_a_range_as_numbas_loop_does(delay, monkeypatch):
+    matches = [
+        match_of(Leader, Whole, 3, seed, loss_range=(0, 10), delay=delay) for seed in range(9)
+    ]
+    records = together(matches)
+    monkeypatch.setattr(LinearRules, "can_be_traced", lambda self: False)
+    for match, record in zip(matches, records, strict=True):
+        known = np.pad(record["losses"].cumsum(0), ((delay + 1, 0), (0, 0)))[:ROUNDS]
+        np.testing.assert_array_equal(record["weights"] > 0, known == known.min(1, keepdims=True))
+        assert_same(match.start().play(ROUNDS), record)
+
+
+def test_a_rewound_game_forgets_the_rounds_that_wait_and_the_ties():
+    game = match_of(Leader, "greedy", 3, loss_range=(0, 10), delay=2).start()
+    rewind, first = game.snapshot(), game.play(ROUNDS)
+    rewind()
+    assert_same(first, game.play(ROUNDS))
 
 
 class Scripted:
@@ -248,6 +317,23 @@ def test_a_trace_blames_the_right_player_in_the_right_round(
     with pytest.raises(arena.Forfeit, match=message) as caught:
         arena.play(learner, adversary)
     assert caught.value.role == role
+
+
+@arena.compiled
+class Fussy(Hedge):
+    def update(self, losses):
+        if losses[0] == losses[1]:  # as in a row of the rings that no round has filled
+            raise ValueError("a tie")
+        self.totals += losses
+
+
+@pytest.mark.parametrize("rounds_to_repay", [1, 1000])
+def test_late_feedback_fails_in_the_round_in_which_it_arrives(rounds_to_repay, monkeypatch):
+    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", rounds_to_repay)
+    losses = [[1, 0], [1, 1], *[[0, 1]] * 3]
+    assert len(arena.play(Fussy, losses, delay=4).weights) == 5
+    with pytest.raises(arena.Forfeit, match="Fussy failed in round 5: ValueError: a tie"):
+        arena.play(Fussy, losses, delay=3)
 
 
 @arena.compiled

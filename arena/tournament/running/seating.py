@@ -38,7 +38,7 @@ class Seating:
         cell, ends = steps.cells[0], np.append(0, steps.seed_ends())
         learners = int(ends[-1] - ends[-2])
         losses = min(cell.rounds, block_length(cell.experts)) * cell.experts
-        waiting = self._players.pairing(cell).setting.delay * cell.experts
+        waiting = self._players.delay * cell.experts
         most = min(_MOST_GAMES, _MOST_WAITING // max(1, waiting)) // learners
         if self._needs_history or any(own.judges_all for own in steps.cells):
             most = min(most, _MOST_KEPT // (8 * learners * cell.rounds * cell.numbers_a_round))
