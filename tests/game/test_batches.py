@@ -200,11 +200,20 @@ def test_each_lane_keeps_its_leaders_ties_under_a_range_as_numbas_loop_does(dela
         assert_same(match.start().play(ROUNDS), record)
 
 
-def test_a_rewound_game_forgets_the_rounds_that_wait_and_the_ties():
-    game = match_of(Leader, "greedy", 3, loss_range=(0, 10), delay=2).start()
-    rewind, first = game.snapshot(), game.play(ROUNDS)
+@arena.compiled
+class Wavering(Leader):
+    def predict(self):
+        return Hedge.predict(self) if self.totals.min() > 2 else Leader.predict(self)
+
+
+def test_a_rewound_game_forgets_the_rounds_that_wait_and_that_its_ties_had_ended(monkeypatch):
+    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", 1.5 * ROUNDS)
+    game = match_of(Wavering, Noisy, 3, loss_range=(0, 3), delay=2).start()
+    rewind, first = game.snapshot(), [game.play(ROUNDS), game.play(ROUNDS)]
+    assert not game.feeder.ties.sums.size
     rewind()
-    assert_same(first, game.play(ROUNDS))
+    for record in first:
+        assert_same(record, game.play(ROUNDS))
 
 
 class Scripted:

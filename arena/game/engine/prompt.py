@@ -1,4 +1,4 @@
-"""Runs the loop as a trace, for a game in which no round waits for its feedback.
+"""Runs the loop as a trace, for a game in which no round has to wait in the queue.
 
 At first the trace calls the players through their links. Once a game has run long enough to repay
 it, traced players are traced along with the loop. The bits are the same either way.
@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from arena.game.engine.leader_ties import LeaderTies
 from arena.game.engine.loop import Loop
 from arena.game.engine.rules import BrokenRule
 from arena.game.roles import ENGINE, ROLES
@@ -31,7 +32,7 @@ def survey_of(loop: Loop, with_players: bool, tables: Mapping[str, np.ndarray] =
 
 class PromptLoop:
     def __init__(self, loop: Loop, links: Mapping[int, Link]) -> None:
-        self._loop, self._links = loop, links
+        self._loop, self._feeder = loop, loop.rules.feeder
         self._numbers: Numbers = {}
         for link in links.values():
             self._numbers |= link.traced.numbers if link.traced else {}
@@ -62,11 +63,19 @@ class PromptLoop:
 
     def _trace(self) -> TracedLoop:
         with_players = self._can_join and self._rounds_left <= 0
-        key = with_players, *self._streams.items()
+        if with_players:
+            self._drop_ended_ties()
+        key = with_players, len(self._feeder.ties.sums), *self._streams.items()
         if key not in self._traces:
             surveyed = survey_of(self._loop, with_players)
             self._traces[key] = TracedLoop(surveyed, self._numbers, self._keeps_gil)
         return self._traces[key]
+
+    def _drop_ended_ties(self) -> None:
+        """Otherwise a trace would copy their arrays in every round."""
+        is_following = self._numbers.get((id(self._feeder.ties), "is_following"))
+        if is_following is not None and not is_following.value:
+            self._feeder.ties = LeaderTies.unused()
 
     def failure(self) -> BaseException | None:
         """`turn` has run on to the end of the block that failed, so this sets it back."""
@@ -85,10 +94,11 @@ class PromptLoop:
         memories = [
             array.data.cast("B") for array in arrays if array.size and array.flags.writeable
         ]
-        restore = snapshot(memories, generators_in(fields))
+        restore, ties = snapshot(memories, generators_in(fields)), self._feeder.ties
 
         def rewind() -> None:
             restore()
+            self._feeder.ties = ties
             for owner, name, first, *_ in fields:  # a trace keeps the numbers that it changes
                 if (number := self._numbers.get((id(owner), name))) is not None:
                     number.value = first
