@@ -24,19 +24,33 @@ class NotJustCoins(Exception):
     """The dealer needs a real generator."""
 
 
-class CoinRecorder:
+class _StandIn:
+    """It notes each use that could tell it from the real thing, as a dealer may catch errors."""
+
+    def __init__(self, misuses: list[object]) -> None:
+        self._misuses = misuses
+
+    def _refuse(self, *use: object) -> NoReturn:
+        self._misuses.append(use)
+        raise NotJustCoins
+
+    __getattr__ = _refuse
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        self._misuses.append(isinstance)
+        return type(self)
+
+
+class CoinRecorder(_StandIn):
     """Give it to a dealer as its `rng`."""
 
     def __init__(self) -> None:
+        super().__init__([])
         self._draws: list[weakref.ref[_Uniform]] = []
-        self._is_spoiled = False
-
-    def __getattr__(self, name: str) -> NoReturn:
-        self._is_spoiled = True  # since the dealer may catch the error
-        raise NotJustCoins
 
     def random(self, size: Any = None) -> "_Uniform":
-        self._draws.append(weakref.ref(drawn := _Uniform(size)))
+        self._draws.append(weakref.ref(drawn := _Uniform(self._misuses, size)))
         return drawn
 
     def chances(self, deal: Callable[[], object], shape: tuple[int, int]) -> np.ndarray | None:
@@ -46,42 +60,36 @@ class CoinRecorder:
             raise NotJustCoins
         chances = coins._chances
         del coins
-        if self._is_spoiled or len(self._draws) != 1 or self._draws.pop()() is not None:
+        if self._misuses or len(self._draws) != 1 or self._draws.pop()() is not None:
             raise NotJustCoins  # it drew more, or it has kept what it drew
         return chances
 
 
-class _Unseen:
-    """Random numbers that have not been drawn. All but a few uses of them fail."""
+class _Unseen(_StandIn):
+    """Random numbers that have not been drawn."""
 
     __array_ufunc__ = None
-
-    def __bool__(self) -> NoReturn:
-        raise NotJustCoins
-
-    def __eq__(self, other: object) -> NoReturn:
-        raise NotJustCoins
-
-    def __reduce__(self) -> NoReturn:
-        raise NotJustCoins
+    __bool__ = __eq__ = __reduce__ = _StandIn._refuse
 
 
 class _Uniform(_Unseen):
-    def __init__(self, size: Any) -> None:
+    def __init__(self, misuses: list[object], size: Any) -> None:
+        super().__init__(misuses)
         self._size = size
 
     def __lt__(self, chances: Any) -> "_Coins":
         is_plain = type(chances) in (np.ndarray, list, tuple) or np.isscalar(chances)
         if not is_plain or np.broadcast_shapes(np.shape(chances), self._size) != self._size:
-            raise NotJustCoins
+            self._refuse(chances)
         return _Coins(self, np.asarray(chances).astype(float, casting="safe"))
 
 
 class _Coins(_Unseen):
     def __init__(self, drawn: _Uniform, chances: np.ndarray | None) -> None:
+        super().__init__(drawn._misuses)
         self._drawn, self._chances = drawn, chances
 
     def astype(self, dtype: Any) -> "_Coins":
         if np.dtype(dtype).kind not in "biuf":
-            raise NotJustCoins
+            self._refuse(dtype)
         return self

@@ -75,6 +75,25 @@ class OneBuffer:
         return self.rng.random(out=self.buffers.setdefault(shape, np.empty(shape)))
 
 
+class Measuring(OneBuffer):
+    def deal(self, count):
+        uniform = self.rng.random((count, self.experts))
+        return uniform < 1 / np.log(9 * np.size(uniform))
+
+
+class Wary(OneBuffer):
+    def deal(self, count):
+        chance = self.rng.uniform() if isinstance(self.rng, np.random.Generator) else 0.5
+        return self.rng.random((count, self.experts)) < chance
+
+
+class Counting(OneBuffer):
+    def deal(self, count):
+        coins = self.rng.random((count, self.experts)) < 0.5
+        self.means = np.full(self.experts, coins.mean() if hasattr(coins, "mean") else 0)
+        return coins
+
+
 def count_batches(history):
     """How many batches this worker has played so far. As a metric, it runs there."""
     import gc
@@ -102,6 +121,7 @@ def checksums(results):
     ("learners", "adversaries", "keys"),
     [
         ([Hedge, Exp3, Jittery, Perturbed], ["bernoulli", Noisy], {"experts": 3}),
+        ([Hedge], [Measuring, Wary, Counting], {}),
         ([Hedge, "ewa"], [OneBuffer, "gap"], {"experts": 40, "loss_range": (0, 1)}),
         ([Hedge, Perturbed], ["gap"], {"rounds": 17_000, "seeds": 9, "record": "summary"}),
         ([f"ewa(eta={eta})" for eta in (0.1, 1, 3)], ["greedy", "alternating"], {"experts": 3}),
