@@ -3,8 +3,10 @@
 import attrs
 
 import arena
+from arena.tournament.keys import game_seeds
 from arena.tournament.running.schedule import keyed
-from arena.tournament.store.records import Cell
+from arena.tournament.running.steps import Steps
+from arena.tournament.store.records import Cell, StoredGames
 
 TOURNAMENT = arena.Tournament(["a"], ["x"])
 CELL = Cell("a", "x", 2, 100)
@@ -34,3 +36,13 @@ def test_every_rule_size_and_player_changes_the_key():
 
 def test_company_seeds_and_limits_do_not():
     assert key(learners=["a", "b"], seeds=99, seed=3, time_limit=1, name="other") == key()
+
+
+def test_a_job_knows_which_games_are_left_when_its_seeds_lie_far_apart():
+    last = game_seeds(2**32 - 1, 3)  # and a cell in which nobody is random has the seed 0
+    seeds = {CELL._replace(key=str(at)): last if at % 2 else [0] for at in range(8)}
+    steps = Steps.of_cells(seeds)
+    for cell, own in seeds.items():
+        done = StoredGames(cell.key, own[len(own) // 2], 1, "ok")
+        left = [step for step in steps if step != (cell, done.seed)]
+        assert list(steps[steps.places_without([done])]) == left

@@ -51,8 +51,11 @@ class Steps(Sequence[Step]):
         return zip(owners, self.seeds.tolist(), strict=True)
 
     def by_cell(self) -> Seeds:
+        return {cell: self.seeds[places] for cell, places in self._places().items()}
+
+    def _places(self) -> dict[Cell, np.ndarray]:
         ends = np.bincount(self.owners).cumsum()
-        parts = np.split(self.seeds[self.owners.argsort(kind="stable")], ends[:-1])
+        parts = np.split(self.owners.argsort(kind="stable"), ends[:-1])
         return dict(zip(self.cells, parts, strict=True))
 
     def seed_ends(self) -> np.ndarray:
@@ -61,12 +64,10 @@ class Steps(Sequence[Step]):
 
     def places_without(self, outcomes: Iterable[StoredGames]) -> np.ndarray:
         """Of those that are none of these games, which must all be among them."""
-        owners = {cell.key: at for at, cell in enumerate(self.cells)}
-        first, span = int(self.seeds[0]), int(self.seeds[-1] - self.seeds[0]) + 1
-        numbers = self.owners * span + (self.seeds - first)
-        order = numbers.argsort()
-        in_order, is_left = numbers[order], np.ones(len(self), bool)
+        places = {cell.key: own for cell, own in self._places().items()}
+        seeds = {key: self.seeds[own] for key, own in places.items()}
+        is_left = np.ones(len(self), bool)
         for games in outcomes:
-            start = in_order.searchsorted(owners[games.cell] * span + games.seed - first)
-            is_left[order[start : start + games.games]] = False
+            start = seeds[games.cell].searchsorted(games.seed)
+            is_left[places[games.cell][start : start + games.games]] = False
         return np.flatnonzero(is_left)
