@@ -55,6 +55,18 @@ class _Hashed(ISpawnableSeedSequence):
         return self._sequence.__reduce__()
 
 
+class WatchedGenerator(Generator):
+    """Notes any use. Its state would not show that it was copied, or that another was derived."""
+
+    was_used = False
+
+    def __getattribute__(self, name: str) -> Any:
+        found = super().__getattribute__(name)
+        if name not in ("was_used", "__class__"):
+            self.was_used = True
+        return found
+
+
 def _seeding_words(seeds: np.ndarray, key: tuple[int, ...]) -> np.ndarray:
     """For each seed, `SeedSequence(seed, spawn_key=key).generate_state(4, np.uint64)`."""
     constants = _constants(0x43B0D7E5, 0x931E8875, _POOL_WORDS * (_POOL_WORDS + len(key)))
