@@ -61,6 +61,7 @@ class LoadedRoster:
         self._pairings: dict[tuple[str, str], Pairing] = {}
         self.templates: dict[str, Template] = {}  # by cell: the last job's, for the next to use
         self.metric_names = list(packed.metrics)
+        self.delay = packed.setting.delay
         self._metrics: dict[str, Metric] = {}
         self.watcher = ReadWatcher(lambda found: parent.send("read", found))
         self.signer = Signer(self.watcher, packed.moved_root) if origins else None
