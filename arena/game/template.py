@@ -11,13 +11,14 @@ from arena.game.match import Match
 from arena.native.lockstep import Member
 from arena.native.programs import Variants, program_for
 from arena.native.survey import ARRAY, GENERATOR, OTHER, Field, Survey
-from arena.players.player import stream
-from arena.players.streams import Streams
+from arena.players.player import Player, stream
+from arena.players.streams import Streams, WatchedGenerator
 
 LANES = 8
 MOST_EXPERTS_IN_LANES = 128  # with more, the experts of one game fill the lanes just as well
 _MOST_NUMBERS_IN_LANES = 2**12  # in the players of one game
 _MOST_NUMBERS = 2**17
+_READING_ANY_FIELD = ("getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple")
 
 
 class Trace(NamedTuple):
@@ -62,6 +63,8 @@ class Template:
         generators = {id(generator): generator for generator in self._generators.values()}
         if len(generators) != len(wanted) or any(mover.partners for mover in movers):
             return None
+        if any(_uses_generator_when_built(mover, match) for mover in movers if mover.wants("rng")):
+            return None
         found = {
             key: names
             for names in wanted
@@ -97,7 +100,7 @@ class Template:
         arrays = [field.value for field in stored if field.kind == ARRAY]
         surveyed = Survey(self.game.learner, methods)
         read = set[str]().union(*(used.read for used in surveyed.dependencies.values()))
-        return any(
+        return not read.isdisjoint(_READING_ANY_FIELD) or any(
             (id(field.owner), field.name) in names
             or field.kind in (GENERATOR, OTHER)
             or (field.kind == ARRAY and any(np.may_share_memory(field.value, x) for x in arrays))
@@ -139,8 +142,14 @@ class Template:
         self.game.sync()
 
 
+def _uses_generator_when_built(player: Player, match: Match) -> bool:
+    own = stream(match.seed, *player.stream_names(match.experts))
+    watched, fixtures = WatchedGenerator(own.bit_generator), match.adversary_fixtures()
+    player.build(match.seed, **fixtures, rng=watched)  # a learner takes those that it names
+    return watched.was_used
+
+
 def _is_untouched(generator: np.random.Generator, fresh: np.random.Generator) -> bool:
     bits = generator.bit_generator
-    has_spawned = getattr(bits.seed_seq, "n_children_spawned", 0)
     is_pcg = isinstance(bits, np.random.PCG64)  # the state of others cannot be compared so
-    return is_pcg and not has_spawned and bits.state == fresh.bit_generator.state
+    return is_pcg and bits.state == fresh.bit_generator.state

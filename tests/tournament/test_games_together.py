@@ -1,5 +1,6 @@
 """A tournament's games are the same, and fail the same, whether or not they are played together."""
 
+import copy
 import os
 import time
 
@@ -50,6 +51,20 @@ class Perturbed(Jittery):
     def __init__(self, experts, rng):
         super().__init__(experts, rng)
         self.totals += rng.random(experts)
+
+
+@arena.compiled
+class Jumping(Jittery):
+    def __init__(self, experts, rng):
+        super().__init__(experts, rng)
+        self.eta = np.random.Generator(rng.bit_generator.jumped()).random()
+
+
+@arena.compiled
+class Copying(Jittery):
+    def __init__(self, experts, rng):
+        super().__init__(experts, rng)
+        self.eta = copy.deepcopy(rng).random()
 
 
 @arena.compiled
@@ -122,6 +137,7 @@ def checksums(results):
     [
         ([Hedge, Exp3, Jittery, Perturbed], ["bernoulli", Noisy], {"experts": 3}),
         ([Hedge], [Measuring, Wary, Counting], {}),
+        ([Jumping, Copying], ["gap"], {}),
         ([Hedge, "ewa"], [OneBuffer, "gap"], {"experts": 40, "loss_range": (0, 1)}),
         ([Hedge, Perturbed], ["gap"], {"rounds": 17_000, "seeds": 9, "record": "summary"}),
         ([f"ewa(eta={eta})" for eta in (0.1, 1, 3)], ["greedy", "alternating"], {"experts": 3}),
@@ -190,7 +206,7 @@ class Peeking(Hedge):
 @arena.compiled
 class Hiding(Hedge):
     def bound(self, t):
-        return 100 + vars(self)["round"]
+        return 100 + (vars(self)["totals"][0] > 18)
 
 
 @arena.compiled
