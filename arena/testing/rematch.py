@@ -63,6 +63,7 @@ class Rematch:
         self._match = match
         self._options = attrs.evolve(options, native={**options.native, "adversary": True})
         self._plan = np.zeros((max(match.rounds, _USUAL_ROWS), 1 + match.experts))
+        self._alone = self._against(PlanFollower, plan=read_only(self._plan))
         self._start()
         self.width = LANES if self._suits_lanes() else 1
         self._records = {
@@ -83,7 +84,7 @@ class Rematch:
         )
 
     def _start(self) -> None:
-        self._game = self._against(PlanFollower, plan=read_only(self._plan)).start(self._options)
+        self._game = self._alone.start(self._options)
         self._record = self._game.blank_record(self._match.rounds)
         self._record["losses"][...] = 0  # a forfeit is replayed from these
         self._game.record_into(self._record)

@@ -48,8 +48,8 @@ class Candidate(NamedTuple):
 class LossSearch:
     """Openings first, then all 0/1 sequences if they are few, then annealing and the cell search.
 
-    Making one compiles the players, so that `maximise` need not count that against its time. A
-    random learner is played with the seeds from `first_seed` on.
+    Compiling does not count against the time. A random learner is played with the seeds from
+    `first_seed` on. A method's `effort` is its time, counted in games of the cell search.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class LossSearch:
         seeds = range(first_seed, first_seed + 1 + SEARCH_SEEDS) if match.is_random else [0]
         self.rematches = [Rematch(attrs.evolve(match, seed=s), options) for s in seeds]
         self._width = self.rematches[0].width
-        self._speed = 1
+        self._speed = 1  # plans for each unit of effort
         self.games, self.seconds_a_game = 0, 0.0
         self.finalists: list[Candidate] = []  # the best of each stage
         self._cells = CellSearch(match, options)
@@ -114,6 +114,7 @@ class LossSearch:
         return min(self._last_game - self.games, in_time) / len(self.rematches)
 
     def _compile_lanes_if_it_pays(self) -> None:
+        """A search that has a patience seldom lasts four times as long."""
         games = min(self._plans_left() * len(self.rematches), 4 * self._patience)
         if self._width > 1 and games * (self.size[1] + _ROUNDS_TO_SET_UP) > _ROUNDS_TO_REPAY_LANES:
             self._speed = _SPEED_IN_LANES

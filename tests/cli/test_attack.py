@@ -22,7 +22,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def write_learner(old="", new=""):
     main(["new", "learner", "mine"])
-    Path("mine.py").write_text(Path("mine.py").read_text().replace(old, new))
+    Path("mine.py").write_text(Path("mine.py").read_text("utf-8").replace(old, new), "utf-8")
 
 
 def replay(printed):

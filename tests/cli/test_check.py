@@ -18,11 +18,11 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def write(kind, *edits):
     main(["new", kind, "mine"])
-    text = Path("mine.py").read_text()
+    text = Path("mine.py").read_text("utf-8")
     for old, new in edits:
         assert old in text
         text = text.replace(old, new)
-    Path("mine.py").write_text(text)
+    Path("mine.py").write_text(text, "utf-8")
 
 
 def test_a_failure_exits_1_with_a_line_that_replays_it(capsys):
