@@ -5,6 +5,7 @@ the others, both rounded. States that share a cell have much the same future, so
 most regret stands for them all. The rounding adapts, to keep the number of cells steady.
 """
 
+import contextlib
 import math
 import random
 from typing import NamedTuple
@@ -133,12 +134,14 @@ class _LearnerFailed(Exception):
 class _Sweep:
     """The states of even and of odd rounds fill one half of the slots each."""
 
-    def __init__(self, stepper: _Stepper, tactics: range, small_rounds: int, cells: int) -> None:
+    def __init__(
+        self, stepper: _Stepper, tactics: range, small_rounds: int, cells: int, step_cost: int
+    ) -> None:
         self._stepper, self._wanted, self._small_rounds = stepper, cells, small_rounds
         self._usual_moves = np.array([(tactic, 1.0) for tactic in tactics])
         self._best, self._owners = np.empty(_KEYS), np.empty(_KEYS, np.int64)
         self._trail: list[np.ndarray] = []  # for each round, the steps that were kept
-        self.steps = 0
+        self._step_cost, self.cost = step_cost, 0  # both in ordinary rounds
         streams = dict.fromkeys(("opening", "parents", "moves", "keys", "scores", "cashed_in"))
         methods = ["begin", "step", *(["follow_opening"] if len(stepper.opening) else [])]
         self._loops = {
@@ -205,7 +208,7 @@ class _Sweep:
     def _call(self, method: str, rows: int) -> None:
         turn = self._stepper.turn
         turn[0] = LEARNER
-        self.steps += rows
+        self.cost += rows * self._step_cost
         try:
             has_played = self._loops[method].run(rows)
         except (Exception, SystemExit):
@@ -223,6 +226,7 @@ class CellSearch:
         self._turn = np.zeros(2, np.int64) if options.turn is None else options.turn
         self._tactics = targeted_tactics(match.experts)
         self._is_possible = bool(self._tactics) and not (match.is_random or match.setting.delay)
+        self._has_compiled = False
 
     def sweep(
         self, opening: np.ndarray, target: int, style: Style, games: float, timer: Timer
@@ -232,39 +236,44 @@ class CellSearch:
         If the learner fails on the way, the plan leads to that, for a real game to show.
         """
         rounds = self._match.rounds - len(opening)
-        affordable = games * self._match.rounds / rounds / max(len(self._tactics), 1)
-        if not self._is_possible or affordable < _FEWEST_CELLS:
+        cells = games * self._match.rounds / rounds / max(len(self._tactics), 1)
+        if not self._is_possible or cells < _FEWEST_CELLS:
             return None
-        standing = np.zeros(2)
-        with timer.paused():  # the first one compiles
-            if (learner := branching_learner(self._match, self._options, standing)) is None:
-                self._is_possible = False
-                return None
-            # The number of cells varies from round to round, up to twice what is wanted.
-            steps_a_cell = 2 * (len(self._tactics) + 2)
-            room = learner.slot_count / 2 / steps_a_cell
-            cells = int(min(affordable / learner.cost, room, _MOST_IN_TRAIL / rounds))
-            if cells < _FEWEST_CELLS:
-                return None
-            steps = cells * steps_a_cell
-            widest_lead = min(2 * math.sqrt(self._match.rounds), cells / 3)
-            stepper = _Stepper(
-                learner=learner.moves,
-                states=learner.states,
-                slots=learner.slots,
-                weights=learner.weights,
-                losses=learner.losses,
-                standing=standing,
-                turn=self._turn,
-                rounds=self._match.rounds,
-                target=float(target),
-                tilt=float(style.tilt),
-                widest_lead=float(widest_lead) if style.uses_leads else math.inf,
-                rounding=np.zeros(2),
-                opening=np.ascontiguousarray(opening),
-                first_slot=np.zeros(1, np.int64),
-                moves=np.zeros((steps, 2)),
-                **{name: np.zeros(steps) for name in ("parents", "keys", "scores", "cashed_in")},
-            )
-            sweep = _Sweep(stepper, self._tactics, style.small_rounds, cells)
-        return Swept(sweep.plan(timer), sweep.steps * learner.cost // self._match.rounds)
+        with contextlib.nullcontext() if self._has_compiled else timer.paused():
+            self._has_compiled = True
+            sweep = self._new_sweep(opening, target, style, cells)
+        return Swept(sweep.plan(timer), sweep.cost // self._match.rounds) if sweep else None
+
+    def _new_sweep(
+        self, opening: np.ndarray, target: int, style: Style, cells: float
+    ) -> _Sweep | None:
+        """With fewer cells if the learner is slow to copy, or if they would take much memory."""
+        match, standing = self._match, np.zeros(2)
+        if (learner := branching_learner(match, self._options, standing)) is None:
+            self._is_possible = False
+            return None
+        # The number of cells varies from round to round, up to twice what is wanted.
+        steps_a_cell = 2 * (len(self._tactics) + 2)
+        room = learner.slot_count / 2 / steps_a_cell, _MOST_IN_TRAIL / (match.rounds - len(opening))
+        if (cells := int(min(cells / learner.cost, *room))) < _FEWEST_CELLS:
+            return None
+        steps = cells * steps_a_cell
+        stepper = _Stepper(
+            learner=learner.moves,
+            states=learner.states,
+            slots=learner.slots,
+            weights=learner.weights,
+            losses=learner.losses,
+            standing=standing,
+            turn=self._turn,
+            rounds=match.rounds,
+            target=float(target),
+            tilt=float(style.tilt),
+            widest_lead=min(2 * match.rounds**0.5, cells / 3) if style.uses_leads else math.inf,
+            rounding=np.zeros(2),
+            opening=np.ascontiguousarray(opening),
+            first_slot=np.zeros(1, np.int64),
+            moves=np.zeros((steps, 2)),
+            **{name: np.zeros(steps) for name in ("parents", "keys", "scores", "cashed_in")},
+        )
+        return _Sweep(stepper, self._tactics, style.small_rounds, cells, learner.cost)

@@ -29,7 +29,7 @@ from arena.testing.tactics import PlanFollower, RowFollower
 
 _USUAL_ROWS = 1000  # a shorter plan is padded, so that games of any such length share one trace
 # Past these, a game is as quick alone as in a lane. The first two count numbers.
-_LARGEST_PLAN, _LARGEST_STATE, _MOST_EXPERTS = 2**19, 2**14, 20
+_LARGEST_PLAN, _LARGEST_STATE, _MOST_EXPERTS = 2**17, 2**14, 20
 
 
 def dealt(
