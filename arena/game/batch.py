@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.game.dealers import Dealers, Dealt
+from arena.game.engine.as_trace import SUMMARY
 from arena.game.engine.dealing import block_length
-from arena.game.engine.prompt import SUMMARY
 from arena.game.engine.queue import Parts
 from arena.game.game import SUMMARY_COLUMNS, Game, Record
 from arena.game.roles import ADVERSARY, LEARNER

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from arena.game.engine import dealing
+from arena.game.engine.as_trace import LoopAsTrace
 from arena.game.engine.feeder import Feeder
 from arena.game.engine.loop import Loop
 from arena.game.engine.options import ENCLOSING, USUAL, Options
-from arena.game.engine.prompt import PromptLoop
 from arena.game.engine.queue import ISSUED, Parts, Queue
 from arena.game.engine.rings import LoopWithRings, Rings, fits_rings
 from arena.game.engine.rules import NO_ROWS
@@ -27,7 +27,7 @@ SUMMARY_COLUMNS: Parts = {"paid": (), "regrets": ()}
 
 
 class LoopWithQueue(NativeObject):
-    """The loop as numba compiles it, for any game that a `PromptLoop` cannot play."""
+    """The loop as numba compiles it, for any game that a `LoopAsTrace` cannot play."""
 
     @functools.cached_property
     def run(self) -> Callable[[], int]:
@@ -99,13 +99,9 @@ class Game(Wiring):
         fits = fits_rings(self.setting.delay, self.experts)
         return self.rules.can_be_traced() and fits and not needs_queue
 
-    @property
-    def is_prompt(self) -> bool:
-        return self.is_traced and not self.setting.delay
-
     @functools.cached_property
-    def native(self) -> LoopWithQueue | PromptLoop:
-        return PromptLoop(self.loop, self.links) if self.is_traced else self.loop_with_queue
+    def native(self) -> LoopWithQueue | LoopAsTrace:
+        return LoopAsTrace(self.loop, self.links) if self.is_traced else self.loop_with_queue
 
     @functools.cached_property
     def loop_with_queue(self) -> LoopWithQueue:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.game.engine.as_trace import survey_of
 from arena.game.engine.options import Options
-from arena.game.engine.prompt import survey_of
 from arena.game.match import Match
 from arena.native.lockstep import Member
 from arena.native.programs import Variants, program_for

@@ -72,9 +72,10 @@ class Rematch:
         self._lanes: _Lanes | None = None
 
     def _suits_lanes(self) -> bool:
-        if not (self._game.is_prompt and (learner := self._game.links[LEARNER].traced)):
+        if not (self._game.is_traced and (learner := self._game.links[LEARNER].traced)):
             return False
         state = sum(field.value.size for field in learner.survey.fields if field.kind == ARRAY)
+        state += self._match.setting.delay * self._match.experts
         is_small = self._plan.size <= _LARGEST_PLAN and state <= _LARGEST_STATE
         return is_small and self._match.experts <= _MOST_EXPERTS
 
@@ -139,7 +140,7 @@ class _PlannedLoop:
 
     def play(self, row: int) -> None:
         self.row[:] = self.plan[row]
-        self.loop.play_at_once(row)
+        self.loop.play_in_trace(row)
 
 
 class _Lanes:

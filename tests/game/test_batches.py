@@ -10,7 +10,7 @@ from scipy import special
 import arena
 from arena.game import batch
 from arena.game.dealers import Dealers
-from arena.game.engine import prompt
+from arena.game.engine import as_trace
 from arena.game.engine.dealing import deal_losses
 from arena.game.engine.options import USUAL, Options
 from arena.game.play import make_match
@@ -138,7 +138,7 @@ def test_a_game_has_the_same_bits_however_it_is_played(
     for one, other in zip(alone, together(matches), strict=True):
         assert_same(one, other)
     assert_same(alone[3], together(matches[3:4])[0])
-    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", ROUNDS // 2)  # so it changes over in mid-game
+    monkeypatch.setattr(as_trace, "ROUNDS_TO_REPAY", ROUNDS // 2)  # so it changes over in mid-game
     game = matches[0].start()
     parts = game.play(ROUNDS // 4), game.play(ROUNDS - ROUNDS // 4)
     if adversary != "bernoulli":  # whose coins depend on how they are dealt
@@ -207,7 +207,7 @@ class Wavering(Leader):
 
 
 def test_a_rewound_game_forgets_the_rounds_that_wait_and_that_its_ties_had_ended(monkeypatch):
-    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", 1.5 * ROUNDS)
+    monkeypatch.setattr(as_trace, "ROUNDS_TO_REPAY", 1.5 * ROUNDS)
     game = match_of(Wavering, Noisy, 3, loss_range=(0, 3), delay=2).start()
     rewind, first = game.snapshot(), [game.play(ROUNDS), game.play(ROUNDS)]
     assert not game.feeder.ties.sums.size
@@ -322,7 +322,7 @@ class Overcharging:
 def test_a_trace_blames_the_right_player_in_the_right_round(
     learner, adversary, message, role, rounds_to_repay, monkeypatch
 ):
-    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", rounds_to_repay)
+    monkeypatch.setattr(as_trace, "ROUNDS_TO_REPAY", rounds_to_repay)
     with pytest.raises(arena.Forfeit, match=message) as caught:
         arena.play(learner, adversary)
     assert caught.value.role == role
@@ -338,7 +338,7 @@ class Fussy(Hedge):
 
 @pytest.mark.parametrize("rounds_to_repay", [1, 1000])
 def test_late_feedback_fails_in_the_round_in_which_it_arrives(rounds_to_repay, monkeypatch):
-    monkeypatch.setattr(prompt, "ROUNDS_TO_REPAY", rounds_to_repay)
+    monkeypatch.setattr(as_trace, "ROUNDS_TO_REPAY", rounds_to_repay)
     losses = [[1, 0], [1, 1], *[[0, 1]] * 3]
     assert len(arena.play(Fussy, losses, delay=4).weights) == 5
     with pytest.raises(arena.Forfeit, match="Fussy failed in round 5: ValueError: a tie"):

@@ -7,6 +7,7 @@ import pytest
 
 import arena
 from arena.game.engine.options import USUAL
+from arena.game.settings.linear import LinearSetting
 from arena.players.registry import Registry
 from arena.testing import targeting
 from arena.testing.mutations import Mutator
@@ -14,9 +15,11 @@ from arena.testing.rematch import ForfeitOn, Rematch, dealt
 from arena.testing.tactics import TACTICS, fixed_plan
 
 
-def rematch(learner, experts, rounds, seed=0):
+def rematch(learner, experts, rounds, seed=0, delay=0):
     player = Registry().player("learner", learner)
-    return Rematch(dealt(player, np.zeros((rounds, experts)), seed), USUAL)
+    return Rematch(
+        dealt(player, np.zeros((rounds, experts)), seed, LinearSetting(delay=delay)), USUAL
+    )
 
 
 class Steady:
@@ -53,16 +56,21 @@ def test_a_tactic_charges_those_whom_it_names(tactic, charged):
     assert game.losses[1].tolist() == [0.5 * (expert in charged) for expert in range(5)]
 
 
-@pytest.mark.parametrize(("learner", "experts"), [("flipflop", 3), ("exp3", 2)])
-def test_plans_in_lanes_give_the_games_that_their_losses_give_alone(learner, experts, monkeypatch):
-    batch, mutator = rematch(learner, experts, 40, seed=5), Mutator(experts, 40, random.Random(0))
+@pytest.mark.parametrize(
+    ("learner", "experts", "delay"), [("flipflop", 3, 0), ("exp3", 2, 0), ("exp3", 2, 6)]
+)
+def test_plans_in_lanes_give_the_games_that_their_losses_give_alone(
+    learner, experts, delay, monkeypatch
+):
+    batch = rematch(learner, experts, 40, seed=5, delay=delay)
+    mutator = Mutator(experts, 40, random.Random(0))
     plans = [mutator.random_plan() for _ in range(11)]
     alone = [batch.play([plan])[0].losses.copy() for plan in plans]
     batch.compile_lanes()
     monkeypatch.delattr(Rematch, "_play_alone")
     for part in slice(8), slice(8, None):
         for game, losses in zip(batch.play(plans[part]), alone[part], strict=True):
-            replayed = arena.play(learner, losses, seed=5)
+            replayed = arena.play(learner, losses, seed=5, delay=delay)
             for column in "losses", "weights", "paid", "regrets", "drawn":
                 np.testing.assert_array_equal(getattr(game, column), getattr(replayed, column))
 

@@ -1,7 +1,6 @@
 """The one game loop. It always runs natively, and knows a game only through its rules."""
 
 import math
-from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -34,8 +33,6 @@ class Loop:
     Its due time is its own time plus the delay. Without `times`, each round has a time of its own.
     """
 
-    traced_method: ClassVar[str] = "play_at_once"
-
     rules: Rules
     queue: Queue
     turn: np.ndarray
@@ -64,8 +61,8 @@ class Loop:
                 self.rules.feed_learner()
         self.turn[0] = ENGINE
 
-    def play_at_once(self, row: int) -> None:
-        """All that `run` does for a row, in a game where no round waits. This is what is traced."""
+    def play_in_trace(self, row: int) -> None:
+        """All that `run` does for a row, in a game where no round waits."""
         self.issue(row)
         self.rules.feed_learner()
 

@@ -1,7 +1,5 @@
 """The loop for a fixed delay, as a trace takes it: the rounds that wait lie in rings of rows."""
 
-from typing import ClassVar
-
 import attrs
 import numpy as np
 
@@ -49,12 +47,10 @@ class Rings:
 class LoopWithRings(Loop):
     """The rings have a row for the current round, and one for each round of the delay."""
 
-    traced_method: ClassVar = "play_with_delay"
-
     rings: Rings
     slot: int = 0
 
-    def play_with_delay(self, row: int) -> None:
+    def play_in_trace(self, row: int) -> None:
         self.issue(row)
         length = len(self.rings.rows)
         self.rings.save(common_index(self.slot))

@@ -61,7 +61,10 @@ class Rules:
     losses_record: np.ndarray = NO_ROWS
 
     def can_be_traced(self) -> bool:
-        """If so, a game in which no round waits needs no numba, and can be one of a batch."""
+        """If so, a game needs no numba, and can be one of a batch.
+
+        A trace does not score a delayed round again, so `feed_learner` must not rely on that.
+        """
         return False
 
     def issue(self, row: int) -> None:

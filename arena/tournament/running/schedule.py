@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.errors import BadInput
-from arena.game.engine.prompt import ROUNDS_TO_REPAY
+from arena.game.engine.as_trace import ROUNDS_TO_REPAY
 from arena.game.engine.rings import fits_rings
 from arena.game.settings.choice import for_learner
 from arena.game.template import LANES, MOST_EXPERTS_IN_LANES

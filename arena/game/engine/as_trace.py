@@ -27,10 +27,10 @@ def survey_of(loop: Loop, with_players: bool, tables: Mapping[str, np.ndarray] =
     """`tables` stand in for the streams of those names."""
     names = "paid_record", "regrets_record", *loop.rules.streams
     streams = {name: tables.get(name) for name in names}
-    return Survey(loop, [loop.traced_method], streams, with_players)
+    return Survey(loop, ["play_in_trace"], streams, with_players)
 
 
-class PromptLoop:
+class LoopAsTrace:
     def __init__(self, loop: Loop, links: Mapping[int, Link]) -> None:
         self._loop, self._feeder = loop, loop.rules.feeder
         self._numbers: Numbers = {}
