@@ -30,21 +30,22 @@ of any other range. Set a parameter in the name, as in `ewa(eta=0.1)`.
 
 Some learners take a prior π, as in `ewa(prior=[3, 1])`. It is a positive number for each expert,
 and arena scales it to sum to 1. It is uniform unless given, and it changes no tuned rate. With a
-prior, `bound(t)` grows to cover the expert with the least weight. The formulas for it on this page
-are for the uniform prior.
+prior, `bound(t)` grows so that it holds against the expert with the least prior weight. The bounds
+on this page are for the uniform prior.
 
 Each learner's [theorems](theorems.md) are listed under it. Each is the most regret that there can
 be against a comparator u, which is an expert or a mixture of experts. KL is KL(u ‖ π), which is
 ln N for one expert under the uniform prior. In a theorem, L is the comparator's loss and V = Σ r².
 Against a mixture, such a sum is its mean under u. "Derived" marks what was worked out for arena's
-variant, and should not be attributed to the paper. The other statements were written without the
-papers at hand, so compare one with its paper before you quote it. `arena check` attacks them all.
+variant, and should not be attributed to the paper. The other statements have not been checked
+against the papers' texts, so compare one with its paper before you quote it. `arena check` attacks
+them all.
 
 Under delay, a learner makes its usual update as each round's losses arrive, and counts rounds by
 the feedback that it has received. It takes r, or a bandit's importance weight, from the weights
 that it played in that round. No rate is tuned to the delay, and no bound or theorem applies.
 
-Two exact yardsticks say how good a bound is. No learner can guarantee less than
+Two exact values show how good a bound is. No learner can guarantee less than
 `arena.minimax_regret(experts, rounds)`, which is known for 2 experts at any horizon, 3 up to 300
 rounds and 4 up to 40. Against fair coins, every learner's mean regret is
 `arena.coin_regret(experts, rounds)`. For 2 experts and {ROUNDS:,} rounds they are \

@@ -15,20 +15,23 @@ def command(
     learner: Annotated[str, Parameter(help='A name such as "ewa(eta=0.1)", or a plugin file.')],
     /,
     *,
-    experts: Annotated[int, whole("N", "2 unless given.")] = 2,
-    rounds: Annotated[int, whole("T", "100 unless given.")] = 100,
+    experts: Annotated[int, whole("N", "The number of experts: 2 unless given.")] = 2,
+    rounds: Annotated[int, whole("T", "The number of rounds: 100 unless given.")] = 100,
     seconds: Annotated[
-        float | None, option("SECONDS", "How long to search: 10, unless this or --games is given.")
+        float | None, option("SECONDS", "How long to search: 10, unless you give this or --games.")
     ] = None,
-    games: Annotated[int | None, whole("N", "How many games to try. This repeats exactly.")] = None,
+    games: Annotated[
+        int | None,
+        whole("N", "How many games to try. With this limit alone, the search is repeatable."),
+    ] = None,
     theorem: Annotated[str | None, option("NAME", "Attack this theorem alone.")] = None,
     against: Against = None,
     objective: Annotated[
         str | None, option("FILE.py:FUNCTION", "Maximise this function of a history.")
     ] = None,
-    seed: Annotated[int, whole("SEED", "Another seed makes another search.")] = 0,
+    seed: Annotated[int, whole("SEED", "Change it for another search: 0 unless given.")] = 0,
     delay: Delay = 0,
-    out: Annotated[Path | None, option("FILE.csv", "A new file for the losses.")] = None,
+    out: Annotated[Path | None, option("FILE.csv", "Save the losses in this new file.")] = None,
     plugins: Plugins = (),
     time_limit: TimeLimit = DEFAULT_SECONDS,
     plot: Plot = None,

@@ -19,13 +19,13 @@ _STATUSES = ("failed", "passed", "skipped", "not checked")
 def command(
     *targets: Annotated[str, Parameter(help='Plugin files, or names such as "ewa(eta=0.1)".')],
     effort: Annotated[float, option("X", "Multiplies the games played: 1 unless given.")] = 1,
-    only: Annotated[tuple[str, ...], repeated("CHECK", "Run this check.")] = (),
+    only: Annotated[tuple[str, ...], repeated("CHECK", "Run only this check.")] = (),
     skip: Annotated[tuple[str, ...], repeated("CHECK", "Leave this check out.")] = (),
     experts: Annotated[int | None, whole("N", "Try only this number of experts.")] = None,
     loss: Annotated[str | None, option("NAME", "The loss for an adversary that forecasts.")] = None,
     delay: Delay = 0,
     like: Annotated[
-        str | None, option("NAME", "A learner to play the same as, or its file.")
+        str | None, option("NAME", "Check that it plays as this learner does: a name or a file.")
     ] = None,
     plugins: Plugins = (),
     time_limit: TimeLimit = DEFAULT_SECONDS,

@@ -64,7 +64,10 @@ class Simulator:
         return game.links[LEARNER].traced is not None
 
     def play(self, adversary: AnyAdversary | ArrayLike, rounds: int | None = None) -> History:
-        """Play an array of losses, or `rounds` rounds against an adversary's instance."""
+        """Play an array of losses, or `rounds` rounds against an adversary's instance.
+
+        It returns the `History` of that game.
+        """
         with on_the_enclosing_clock():
             if rounds is None:
                 losses = loss_table(adversary)

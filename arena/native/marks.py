@@ -17,13 +17,13 @@ class Untraceable(BaseException):
 
 
 def compiled(cls: Class) -> Class:
-    """Make a player's moves run as native code. Outside a game it stays an ordinary class."""
+    """A class decorator that makes a player's moves run as machine code, within a game."""
     cls._arena_compiled = True  # type: ignore[attr-defined]
     return cls
 
 
 def is_compiled(cls: type) -> bool:
-    """Whether this very class is marked: a subclass may well add code that cannot compile."""
+    """Whether this class itself is marked `compiled`. A subclass may add code that cannot be."""
     return vars(cls).get("_arena_compiled", False)
 
 

@@ -17,7 +17,7 @@ def read_table(
     exact_times: bool = False,
     **options: Any,
 ) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file, or a pandas or polars frame, as rounds of experts.
+    """Read a CSV, TSV, Excel or Parquet file, or a pandas or polars frame, and return a `Table`.
 
     `options` are the fields of `Schema`. What they leave open is taken from `schema`, that of an
     earlier table, or else inferred and told in `notes`. What stays in doubt raises `BadInput`.

@@ -38,18 +38,18 @@ _GAMES_TO_CONFIRM = 5  # that measuring one theorem takes, after its search
 class TheoremResult(NamedTuple):
     """How near an attack came to breaking one theorem."""
 
-    tightest: Measurement | None  # None if it is refused
+    tightest: Measurement | None  # None if the theorem is refused
     losses: np.ndarray | None
-    counterexample: Counterexample | None = None  # if it is broken
-    refusal: str = ""  # why it is no theorem, if it reads the state of the learner that played
+    counterexample: Counterexample | None = None  # set if the theorem is broken
+    refusal: str = ""  # why it is refused, if it reads state that changes as the learner plays
 
 
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class AttackHistory(History):
-    """The game that an attack found, and what else it learnt."""
+    """The `History` of the game that `arena.attack` found, with its results for each theorem."""
 
-    games: int  # how many it tried
-    results: dict[str, TheoremResult]  # by theorem
+    games: int  # how many games it tried
+    results: dict[str, TheoremResult]  # by the name of the theorem
 
     @property
     def counterexamples(self) -> dict[str, Counterexample]:
@@ -86,10 +86,11 @@ def attack(
     With an `objective`, it returns the game that maximises that function of the history. With a
     `theorem`, it returns the game that comes nearest to breaking that one, or breaks it furthest.
 
-    It takes 10 `seconds`, compiling apart, unless a limit is given. Limited in `games` alone, it
-    repeats exactly. With `patience`, it stops once about so many games have brought no progress.
-    For a random learner the search is on the mean, and the game returned is the one with seed 0.
-    An adversary may give its `learner` fixture, to search for regret under its own game's delay.
+    It searches for 10 `seconds`, not counting compiling, unless a limit is given. With `games` as
+    its only limit, it gives the same result each time. With `patience`, it stops once about that
+    many games have brought no progress. For a random learner it maximises the mean over seeds, and
+    returns the game with seed 0. An adversary may pass its `learner` fixture, and the search then
+    has the delay of that adversary's game.
     """
     registry, budget = Registry(plugins), Budget.of(seconds, games, patience)
     if not isinstance(learner, Copier):

@@ -114,7 +114,7 @@ class Cbce:
     def strongly_adaptive(self, case: arena.Case) -> np.ndarray:
         """(2 + √2) √t (√(7 ln s + 5) + KL / a + a / 8) on t rounds that end with round s.
 
-        Here a = √(8 ln N). It is the argument of Jun and others (2017), whose text was not at hand.
+        Here a = √(8 ln N). It follows Jun and others (2017), unchecked against their text.
         The factor is derived: the stretch splits into runs, at most two of each length, and the
         roots of their lengths sum to at most (2 + √2) √t.
         """

@@ -98,8 +98,8 @@ class FixedShare:
         """(ln(N/α) − (t − 1) ln(1 − α + α/N)) / η + η t / 8, on any stretch of t rounds.
 
         From round 1, ln N takes the place of ln(N/α). Adamskiy, Koolen, Chernov and Vovk (2016)
-        give the first term, for the mix loss. It was derived again for this form of sharing, as
-        their text was not at hand.
+        give the first term, for the mix loss. It was derived again for this form of sharing, and
+        not compared with their text.
         """
         if not is_proper(self.rate):
             return None

@@ -79,7 +79,7 @@ class FollowThePerturbedLeader:
     def small_loss(self, case: arena.Case) -> np.ndarray | None:
         """KL / η + η H, where H is the learner's own loss (Hutter and Poland, 2005).
 
-        Derived again by their argument, as the paper's text was not at hand.
+        The constant is derived by their argument, and was not compared with the paper's text.
         """
         if not is_proper(self.rate):
             return None
