@@ -34,6 +34,8 @@ _GAMES_IN_A_SEARCH = 1000
 _LARGEST_BATCH = 2**27  # bytes of the histories and the waiting rounds that a batch holds
 _TRACING_SECONDS = 0.02
 _FIRST_GAME_SECONDS = 0.005  # for tracing a cell, and judging its first game
+# For compiling a cell's batch. So workers begin on different columns, and do not all compile one.
+_FIRST_BATCH_SECONDS = 0.05
 
 
 def cells_of(tournament: TournamentKeys, roster: Roster) -> list[Cell]:
@@ -174,10 +176,12 @@ def pieces(
         deal = 8 * first.rounds * first.experts if full and roster.shares_deal(first) else 0
         lanes = _lanes(cells, batched, pool)
         cuts = _possible_cuts(games, lanes, pool.workers, whole_seeds=bool(deal))
+        compiling = _FIRST_BATCH_SECONDS * sum(cell.key in batched for cell in cells)
+        setting_up = _FIRST_GAME_SECONDS * len(cells) + compiling
         for start, stop in _cut(spent, cuts, math.inf if first.is_tailored else target):
             repeats = np.count_nonzero(np.diff(seeds[start:stop]) == 0)
             size = int(stored[stop] - stored[start]) - deal * int(repeats)
-            extra = 0 if start else _FIRST_GAME_SECONDS * len(cells)
+            extra = 0 if start else setting_up
             result.append(Piece(games[start:stop], spent[stop] - spent[start] + extra, size))
     return sorted(result, key=lambda piece: -piece.seconds)
 
