@@ -10,7 +10,7 @@ from arena.native.roots import repeat_until
 __all__ = ["median", "nanmax", "nanmean", "nanmedian", "nanmin", "nansum"]
 
 
-def nanmedian(values: np.ndarray) -> float:
+def nanmedian(values: np.ndarray) -> Any:
     """It halves the range that holds the two middle numbers, which needs no sorted copy."""
     numbers = np.asarray(values, float).ravel()
     count, highest, _ = _split(numbers, math.inf)
@@ -19,7 +19,7 @@ def nanmedian(values: np.ndarray) -> float:
     return np.where(count % 2 == 1, low, (low + high) / 2)
 
 
-def median(values: np.ndarray) -> float:
+def median(values: np.ndarray) -> Any:
     return np.where(np.isnan(values).any(), math.nan, nanmedian(values))
 
 

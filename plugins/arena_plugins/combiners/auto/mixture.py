@@ -46,7 +46,7 @@ class Mixture:
 
     def weights(self, trusted: np.ndarray) -> Vector:
         pairs = zip(self.blend.shares(), self.rules(trusted), strict=True)
-        return sum(share * weights for share, weights in pairs)
+        return sum((share * weights for share, weights in pairs), np.zeros(len(trusted)))
 
     def learn(self, past: arena.Round, trusted: np.ndarray, overlap: float) -> None:
         self.steady.learn(regrets_against_experts(STEADY, past, trusted, self.gradient))
