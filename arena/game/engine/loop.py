@@ -61,8 +61,8 @@ class Loop:
                 self.rules.feed_learner()
         self.turn[0] = ENGINE
 
-    def play_at_once(self, row: int) -> None:
-        """All that `run` does for a row, in a game where no round waits. This is what is traced."""
+    def play_in_trace(self, row: int) -> None:
+        """All that `run` does for a row, in a game where no round waits."""
         self.issue(row)
         self.rules.feed_learner()
 
