@@ -2,6 +2,7 @@
 
 import functools
 import math
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -71,7 +72,8 @@ class Batch:
             deals = seeds[:1]
             if first.match.adversary.is_random:
                 deals, self._dealt_rows = np.unique(seeds, return_inverse=True)
-            self._dealers = Dealers(first, deals, lambda: on_move(ADVERSARY, self._played))
+            batch = weakref.proxy(self)  # a cycle would hold its memory long after its end
+            self._dealers = Dealers(first, deals, lambda: on_move(ADVERSARY, batch._played))
         self._dealt = self._deal(self._step)
         self.traces = [self._trace(number) for number in range(len(seats))]
         self._groups = list(self._grouped())

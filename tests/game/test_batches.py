@@ -1,6 +1,7 @@
 """A game has the same bits alone, with its players traced into the loop, and in any batch."""
 
 import re
+import weakref
 
 import attrs
 import numpy as np
@@ -271,6 +272,15 @@ def test_each_seed_is_dealt_what_its_own_dealer_deals(deal, is_only_coins):
         np.testing.assert_array_equal(dealt, [deal_losses(one, ROUNDS, 3) for one in alone])
     assert dealers.are_alike == is_only_coins
     assert dealers[2].calls == alone[2].calls
+
+
+def test_a_batch_gives_its_memory_back_as_soon_as_it_is_dropped():
+    template = Template(match_of(Hedge, "bernoulli", 1, delay=ROUNDS), USUAL)
+    played = batch.Batch([batch.Seats(template, np.arange(LANES))], full=True)
+    list(played.blocks())
+    reference = weakref.ref(played)
+    del played
+    assert reference() is None
 
 
 def test_lanes_can_differ_in_their_parameters():

@@ -110,6 +110,17 @@ def test_a_plain_leader_keeps_its_ties_under_a_range_and_a_delay(loss_range, del
     np.testing.assert_array_equal(weights, leads / leads.sum(1, keepdims=True))
 
 
+def test_rows_that_share_a_time_wait_together_for_the_delay():
+    class Timed:
+        times = property(lambda self: [0, 0, 1, 2, 3])
+
+        def deal(self, count):
+            return np.array([(0, 1), (1, 0), (1, 0), (0, 0), (0, 0)])
+
+    weights = arena.play("ftl", Timed, 2, 5, delay=1).weights
+    assert weights[:, 1].tolist() == [0.5, 0.5, 0.5, 0.5, 1]
+
+
 def test_an_adversary_sees_each_move_at_once():
     game = arena.play("ewa", "hit-heaviest", rounds=30, delay=5)
     np.testing.assert_array_equal(game.losses.argmax(1), game.weights.round(9).argmax(1))
