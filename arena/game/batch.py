@@ -2,7 +2,6 @@
 
 import functools
 import math
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -49,6 +48,16 @@ class _Group(NamedTuple):
     columns: Parts
 
 
+class _Progress:
+    """The dealers hold this and not their batch, since a cycle would keep its memory for long."""
+
+    def __init__(self, on_move: Callable[[int, int], None]) -> None:
+        self._on_move, self.rounds = on_move, 0
+
+    def show(self, role: int) -> None:
+        self._on_move(role, self.rounds)
+
+
 class Batch:
     """Games of one adversary and size, numbered from one of the `seats` to the next.
 
@@ -62,7 +71,7 @@ class Batch:
         full: bool,
         on_move: Callable[[int, int], None] = lambda role, rounds: None,
     ) -> None:
-        self.seats, self._full, self._on_move, self._played = seats, full, on_move, 0
+        self.seats, self._full, self._progress = seats, full, _Progress(on_move)
         first, seeds = seats[0].template, np.concatenate([own.seeds for own in seats])
         self._rounds = first.match.rounds
         self._step = min(self._rounds, block_length(first.game.experts))
@@ -72,8 +81,7 @@ class Batch:
             deals = seeds[:1]
             if first.match.adversary.is_random:
                 deals, self._dealt_rows = np.unique(seeds, return_inverse=True)
-            batch = weakref.proxy(self)  # a cycle would hold its memory long after its end
-            self._dealers = Dealers(first, deals, lambda: on_move(ADVERSARY, batch._played))
+            self._dealers = Dealers(first, deals, functools.partial(self._progress.show, ADVERSARY))
         self._dealt = self._deal(self._step)
         self.traces = [self._trace(number) for number in range(len(seats))]
         self._groups = list(self._grouped())
@@ -158,10 +166,10 @@ class Batch:
     def _run(self, group: _Group, count: int, streams: dict[str, np.ndarray]) -> None:
         rows = self._dealt_rows[group.games]
         streams |= {name: row_addresses(dealt)[rows] for name, dealt in self._dealt.items()}
-        self._on_move(LEARNER, self._played)
+        self._progress.show(LEARNER)
         if not group.lockstep.run(count, streams):
             raise Apart(np.unique(self.owners[group.games]).tolist())
-        self._played += count * len(group.games)
+        self._progress.rounds += count * len(group.games)
 
     def ended(self, game: int) -> Game:
         """The template's game, with its players as this game's ended. `rewind` it afterwards."""
