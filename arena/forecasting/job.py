@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from arena.forecasting.request import Request
@@ -23,7 +24,7 @@ def carry_out(request: Request, report: Callable[["Result"], None] | None = None
         request.registry.player("learner", learner)  # a slip shows before a long read
     with ThreadPoolExecutor(1) as helper:
         if (status := request.file_status()) and status.st_size > _LARGE_FILE:
-            importlib.import_module("pyarrow.csv")  # first, or the helper would delay the parsing
+            _load("tables.grid.load")  # first, or the helper would only delay the parsing
             helper.submit(_load_the_engine)
         table = request.read()
     from arena.forecasting.once import run_once
@@ -32,6 +33,10 @@ def carry_out(request: Request, report: Callable[["Result"], None] | None = None
 
 
 def _load_the_engine() -> None:
-    for module in ("forecasting.once", "native.tracing.tracer"):
-        importlib.import_module(f"arena.{module}")
-    importlib.import_module("arena.native.cache").warm_up()
+    for module in ("tables.roles.steps", "forecasting.once", "native.tracing.tracer"):
+        _load(module)
+    _load("native.cache").warm_up()
+
+
+def _load(module: str) -> ModuleType:
+    return importlib.import_module(f"arena.{module}")

@@ -17,7 +17,7 @@ from arena.tables.sheet import ForecastTable
 
 MEAN, MEDIAN = "mean", "median"
 _USUAL_PERCENT = 90
-_CELLS_IN_A_BLOCK = 2**17  # few enough to stay in the processor's cache from pass to pass
+_CELLS_IN_A_BLOCK = 2**18  # few enough to stay in the processor's cache from pass to pass
 
 # The columns of a row's terms. Each learner's loss follows, then the mean's and any median's.
 ROUNDS, BELOW, INTERVALS, COVERED, WIDTH, LOSSES = range(6)

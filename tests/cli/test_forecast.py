@@ -178,7 +178,8 @@ def test_bad_input_is_named_and_nothing_is_written(forecast, table, options, mes
 
 
 def test_out_may_not_be_the_input_by_another_name(forecast):
-    Path("out.csv").symlink_to("in.csv")
+    Path("in.csv").touch()
+    Path("out.csv").hardlink_to("in.csv")  # on Windows, few users may make a symbolic link
     assert "overwrite the input" in forecast("y,a\n1,2\n", *Y, status=2)
 
 
