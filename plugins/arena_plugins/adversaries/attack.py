@@ -1,6 +1,7 @@
 """An adversary that searches for the learner's worst losses before the game."""
 
-from typing import Any, ClassVar
+import contextlib
+from typing import Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -9,9 +10,18 @@ import arena
 from arena_plugins.parameters import parameter
 
 MOST_EXPERTS, MOST_LOSSES = 10_000, 2_000_000
-MOST_GAMES, FEWEST_GAMES, PATIENCE = 60_000, 10, 3000
-LOSSES_TO_TRY = 200_000_000
-PLAIN_COST = 100  # how many rounds a compiled learner plays in the time of a plain one's round
+FEWEST_GAMES = 10
+
+
+class Effort(NamedTuple):
+    losses: int  # in all the games together
+    most_games: int
+    patience: int
+
+
+TRACED = Effort(400_000_000, 100_000, 8000)
+THROUGH_NUMBA = Effort(150_000_000, 20_000, 3000)
+PLAIN = Effort(2_000_000, 20_000, 3000)
 
 
 @attrs.define(eq=False)
@@ -19,8 +29,8 @@ class Attack:
     """Searches for the losses that give this learner the most regret, and then deals them.
 
     It tries about so many `games`, or fewer once it has stopped making progress, and so it repeats
-    exactly. Unless given, they are up to 60,000, and fewer in large games or for a learner that
-    is random or not compiled. A random learner meets the same losses with every seed, and they
+    exactly. Unless given, they are up to 100,000, and fewer in large games or for a learner that
+    is random or not traced. A random learner meets the same losses with every seed, and they
     do not depend on its draws. N T may be at most 2,000,000.
     """
 
@@ -40,17 +50,24 @@ class Attack:
         if self.rounds > (most := MOST_LOSSES // self.experts):
             raise arena.Unfit(f"with {self.experts:,} experts it plays at most {most:,} rounds")
 
-    def usual_games(self) -> int:
-        cost = self.rounds * self.experts * (1 if self.learner.is_compiled else PLAIN_COST)
-        games = min(LOSSES_TO_TRY // cost, MOST_GAMES)
+    def effort(self) -> Effort:
+        if not self.learner.is_compiled:
+            return PLAIN
+        with contextlib.suppress(arena.Unfit):  # it cannot be copied
+            if arena.Simulator(self.learner(), self.experts).is_traced:
+                return TRACED
+        return THROUGH_NUMBA
+
+    def usual_games(self, effort: Effort) -> int:
+        games = min(effort.losses // (self.rounds * self.experts), effort.most_games)
         # Further games would mostly fit the luck of the search's few seeds.
         return max(games // 4 if self.learner.is_random else games, FEWEST_GAMES)
 
     def search(self) -> np.ndarray:
-        games = self.games or self.usual_games()
+        effort, size = self.effort(), (self.experts, self.rounds)
+        games = self.games or self.usual_games(effort)
         try:
-            size = self.experts, self.rounds
-            return arena.attack(self.learner, *size, games=games, patience=PATIENCE).losses
+            return arena.attack(self.learner, *size, games=games, patience=effort.patience).losses
         except arena.Forfeit as forfeit:
             if self.learner.is_random or not hasattr(forfeit, "losses"):
                 message = f"in a game that the attack tried, {forfeit}"
