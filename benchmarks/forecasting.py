@@ -22,7 +22,7 @@ y = frame.pop("y").to_numpy()
 x = runpy.run_path(sys.argv[2])["mlpoly_forecasts"](frame.to_numpy().copy(), y)
 print(((x - y) ** 2).mean() ** 0.5)
 """
-# In kB, on Linux. `ru_maxrss` would start from the parent's.
+# In KiB, on Linux. `ru_maxrss` would start from the parent's.
 PEAK_MEMORY = """
 import arena, benchmarks.forecasting
 arena.combine(benchmarks.forecasting.panel(), "y").scores
@@ -163,8 +163,8 @@ def many_series() -> Iterator[Row]:
     workload = "`arena.combine`, 10,000 series of 200 rows, 10 experts"
     yield Row(f"{workload}, mlpoly", "pandas' groupby over a NumPy loop", mlpoly, peer, "s")
     yield Row(f"{workload}, auto", "the same, which plays mlpoly", auto, peer, "s")
-    peak = int(process([sys.executable, "-c", PEAK_MEMORY], cwd=Path(__file__).parents[1])) / 1e3
-    yield Row.alone("The same with its scores: the process's peak", peak, "MB")
+    peak = int(process([sys.executable, "-c", PEAK_MEMORY], cwd=Path(__file__).parents[1]))
+    yield Row.alone("The same with its scores: the process's peak", peak * 1024 / 1e6, "MB")
 
 
 def large_file(experts: int, decimals: int = 2) -> Iterator[Row]:

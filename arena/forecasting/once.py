@@ -50,10 +50,7 @@ class BacktestResult(Result):
         self._hindsight: Callable[[], Hindsight] | None = None
         if will_be_scored and rounds.has_one_learner:
             self._hindsight = functools.cache(functools.partial(Hindsight.of, rounds))
-            # Only the game checks the numbers against a loss's domain, so such a loss must wait.
-            loss = self.plan.methods()[0].loss
-            is_free = is_compiled(loss.cls) and not loss.has("accepts")
-            if is_free and rounds.sheet.forecasts.size > _CELLS_FOR_A_THREAD:
+            if rounds.sheet.forecasts.size > _CELLS_FOR_A_THREAD and _takes_any_number(self.plan):
                 self._hindsight = _started(self._hindsight)  # while the learners play
         self._backtest = Backtest.of(rounds, keeps_weights)
         self.issued = self._backtest.issued
@@ -89,6 +86,14 @@ class BacktestResult(Result):
 
     def excerpt(self, wanted: Mapping[str, str]) -> Excerpt:
         return excerpt_of(self._backtest, wanted, self.summary.totals.percent)
+
+
+def _takes_any_number(plan: Plan) -> bool:
+    """Only the game checks numbers against a loss's domain. Plain Python would gain nothing."""
+    method = plan.methods()[0]
+    return is_compiled(method.loss.cls) and not (
+        method.loss.has("accepts") or method.is_categorical
+    )
 
 
 def _started(work: Callable[[], Hindsight]) -> Callable[[], Hindsight]:

@@ -27,7 +27,9 @@ class Schedule:
     def of(cls, keys: Keys, timing: Timing) -> "Schedule":
         limits = sees_before(keys, timing)
         order = sort_order(keys.series, keys.levels, limits, keys.issued, keys.time)
-        owners = [column[as_index(order)] for column in (keys.series, keys.levels) if column is not None]
+        owners = [
+            column[as_index(order)] for column in (keys.series, keys.levels) if column is not None
+        ]
         return cls(limits, order, bounds_of_runs(*owners))
 
 

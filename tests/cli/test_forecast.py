@@ -3,6 +3,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import arena
@@ -280,3 +281,13 @@ def test_a_chart_of_a_late_series_has_its_regret(tmp_path):
 
 def test_a_chart_of_many_series_says_which_it_shows(forecast):
     assert "shows unique_id 000" in forecast(shops(2), *Y, "--plot", "chart.html")[2]
+
+
+def test_a_large_file_gives_the_same_with_its_work_spread_over_threads(forecast, monkeypatch):
+    numbers = np.random.default_rng(0).normal(50, 3, (40, 4)).round(2)
+    text = "y,a,b,c\n" + "".join(",".join(map(str, row)) + "\n" for row in numbers)
+    alone = forecast(text, *Y)
+    monkeypatch.setattr("arena.forecasting.job._LARGE_FILE", 0)
+    monkeypatch.setattr("arena.forecasting.once._CELLS_FOR_A_THREAD", 0)
+    assert forecast(text, *Y) == alone
+    assert alone[0]["best_mixture"]["total_loss"] < alone[0]["best_expert"]["total_loss"]

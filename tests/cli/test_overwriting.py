@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.cli import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 FORECAST = "forecast", "in.csv", "--target", "y"
@@ -26,7 +27,8 @@ THEIRS = {
 
 
 @pytest.fixture(autouse=True)
-def table(tmp_path):
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "in.csv").write_text("date,y,a,b\n2024-01-01,0,1,3\n2024-01-02,0,2,0\n")
 
 
@@ -47,10 +49,17 @@ def refusal(tmp_path, arena_process):
     return run
 
 
-@pytest.mark.parametrize("text", THEIRS.values(), ids=THEIRS)
-def test_a_table_of_the_users_is_not_replaced(text, tmp_path, refusal):
-    (tmp_path / "people.csv").write_text(text)
+def test_a_table_of_the_users_is_not_replaced(tmp_path, refusal):
+    (tmp_path / "people.csv").write_text(THEIRS["people"])
     assert "people.csv exists" in refusal(*FORECAST, "--out", "people.csv", "--plot", "a.svg")
+
+
+@pytest.mark.parametrize("text", THEIRS.values(), ids=THEIRS)
+def test_nor_is_one_that_looks_like_arenas(text, tmp_path, capsys):
+    (tmp_path / "people.csv").write_text(text)
+    assert main([*FORECAST, "--out", "people.csv"]) == 2
+    assert "people.csv exists" in capsys.readouterr().err
+    assert (tmp_path / "people.csv").read_text() == text
 
 
 def test_a_new_job_replaces_no_table_of_the_users(tmp_path, refusal):
@@ -74,9 +83,9 @@ def test_a_log_is_refused_to_a_run_with_no_state_before_it_draws(tmp_path, refus
     ],
     ids=["earlier-version", "empty", "saved-by-a-spreadsheet", "labels-and-a-silent-row"],
 )
-def test_arenas_own_table_is_replaced(text, tmp_path, arena_process):
+def test_arenas_own_table_is_replaced(text, tmp_path):
     (tmp_path / "out.csv").write_text(text, "utf-8")
-    assert arena_process(*FORECAST, "--out", "out.csv").returncode == 0
+    assert main([*FORECAST, "--out", "out.csv"]) == 0
     assert (tmp_path / "out.csv").read_text().startswith("date,y,forecast,weight:a,weight:b\n")
 
 
@@ -90,8 +99,8 @@ def test_a_picture_of_the_users_is_not_drawn_over(command, tmp_path, refusal):
     assert "logo.svg exists" in refusal(*command, "--plot", "logo.svg")
 
 
-def test_a_report_replaces_a_report_and_no_other_page(tmp_path, arena_process, refusal):
+def test_a_report_replaces_a_report_and_no_other_page(tmp_path, refusal):
     arena.Tournament(["ewa"], ["greedy"], rounds=10).run(tmp_path / "run", workers=1)
     (tmp_path / "index.html").write_text("<!doctype html>\n<p>Mine</p>")
     assert "index.html exists" in refusal("report", "run", "--out", "index.html")
-    assert [arena_process("report", "run").returncode for _ in range(2)] == [0, 0]
+    assert [main(["report", "run"]) for _ in range(2)] == [0, 0]

@@ -144,6 +144,13 @@ def test_a_week_that_waited_is_found_after_later_ones_were_issued(tmp_path):
     assert job.log()[7:] == batch(by_week(rows), 8)
 
 
+def test_its_outcomes_may_come_in_a_file_of_their_own(tmp_path):
+    job, head, rows = begun("weeks", tmp_path)
+    cells = [line.split(",") for line in [head, *rows[5:]]]
+    job(*(",".join(own[:2] + own[3:]) for own in cells), outcomes=[",".join(c[:3]) for c in cells])
+    assert job.log() == batch(by_week(rows))
+
+
 def test_a_corrected_or_revised_week_is_not_learnt_twice(tmp_path):
     job, head, rows = begun("weeks", tmp_path)
     for changed in (0, 3, 5):

@@ -72,6 +72,9 @@ def test_a_scorer_applies_the_games_loss():
     predictions, outcomes = np.array([1.0, 5.0]), np.array([0.0, 2.0])
     assert scorer.values(predictions, outcomes).tolist() == [1, 9]
     assert scorer.gradients(predictions, outcomes).tolist() == [2, 6]
+    wanted = np.array([[True, False], [True, True]])
+    forecasts = np.array([[1.0, np.nan], [5.0, 6.0]])
+    assert scorer.losses(forecasts, outcomes, wanted).tolist() == [[1, 0], [9, 16]]
     with pytest.raises(ValueError, match="2 predictions have 1 outcomes"):
         scorer.values(predictions, outcomes[:1])
 

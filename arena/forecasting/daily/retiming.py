@@ -52,7 +52,8 @@ def _read_afresh(request: Request, schema: Schema, part: str) -> Table | None:
 
 def part_of_time(settings: Settings, request: Request, table: Table) -> Table:
     """Today's table, in the same order, with the time that version 0.1 read."""
-    reading: dict[str, Any] = request.reading | {"time": settings.part_of_time, "order": "any"}
+    reading: dict[str, Any] = {"time": settings.part_of_time, "order": "any", "outcomes": None}
+    reading = request.reading | reading
     again = read_table(request.table, schema=Schema.from_data(settings.schema), **reading)
     return again.take(again.source_rows[table.rows])
 

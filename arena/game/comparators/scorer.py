@@ -19,7 +19,7 @@ from arena.wording import describe_error
 class _Pass:
     """The arrays have a row for each round."""
 
-    loss: Any
+    player: Any  # the loss
     forecasts: np.ndarray
     given: np.ndarray  # what the loss takes beside those: outcomes, or weights
     out: np.ndarray
@@ -38,14 +38,14 @@ class _Values(_Pass):
             out, wanted = self.out[t], self.wanted[t]
             for i in range(len(out)):
                 if wanted[i]:
-                    out[i] = self.loss.value(read_only_copy(forecasts[i]), outcome)
+                    out[i] = self.player.value(read_only_copy(forecasts[i]), outcome)
 
 
 @attrs.define(eq=False)
 class _Gradients(_Pass):
     def run(self) -> None:
         for t in range(len(self.forecasts)):
-            slope = self.loss.gradient(
+            slope = self.player.gradient(
                 read_only_copy(self.forecasts[t]), read_only_copy(self.given[t])
             )
             put_at(slope, self.out[t : t + 1])
@@ -55,7 +55,7 @@ class _Gradients(_Pass):
 class _Combinations(_Pass):
     def run(self) -> None:
         for t in range(len(self.forecasts)):
-            mix = self.loss.combine(
+            mix = self.player.combine(
                 read_only_copy(self.given[t]), read_only_copy(self.forecasts[t])
             )
             put_at(mix, self.out[t : t + 1])

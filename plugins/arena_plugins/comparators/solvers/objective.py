@@ -27,10 +27,9 @@ class Objective:
         self.rounds, self.experts = forecasts.shape[:2]
         by_expert = forecasts.reshape(self.rounds, self.experts, -1).transpose(0, 2, 1)
         leading = by_expert[..., leader].copy()
-        ends = [(forecasts[rows].min(), forecasts[rows].max()) for rows in self._blocks()]
-        low, high = np.min(ends), np.max(ends)
+        some = slice(None, None, 1 + forecasts.size // _CELLS_IN_A_BLOCK)  # enough for a scale
+        low, high = forecasts[some].min(), forecasts[some].max()
         self.middle, self.width = (low + high) / 2, (high - low) or 1.0
-        some = slice(None, None, 1 + forecasts.size // _CELLS_IN_A_BLOCK)
         disagreement = np.median(np.abs(by_expert[some] - leading[some, :, None]))
         if max(-low, high) < _HARMLESS_LEVEL * disagreement:
             self.base, self.offsets = np.zeros_like(leading), np.ascontiguousarray(by_expert)
@@ -109,9 +108,12 @@ class Objective:
     def hessian(self, weights: Vector, curvature: Callable[[slice], np.ndarray]) -> np.ndarray:
         """In the weights, from each round's d × d curvature. Centring saves digits."""
         total, centres = np.zeros((self.experts, self.experts)), self.shift(weights)
+        size = centres.shape[1]
+        step = max(_CELLS_IN_A_BLOCK // (size * max(size, self.experts)), self.experts // size, 1)
         # A matrix times its own transpose takes half the time.
-        roots = None if centres.shape[1] > 1 else np.sqrt(np.maximum(curvature(slice(None)), 0.0))
-        for rows in self._blocks():
+        roots = None if size > 1 else np.sqrt(np.maximum(curvature(slice(None)), 0.0))
+        for start in range(0, self.rounds, step):
+            rows = slice(start, start + step)
             offsets = self.offsets[rows] - centres[rows, :, None]
             if roots is None:
                 bent = curvature(rows) @ offsets
@@ -119,11 +121,6 @@ class Objective:
                 bent = np.multiply(offsets, roots[rows], out=offsets)
             total += offsets.reshape(-1, self.experts).T @ bent.reshape(-1, self.experts)
         return total
-
-    def _blocks(self) -> list[slice]:
-        size = math.prod(self.shape)
-        step = max(_CELLS_IN_A_BLOCK // (size * max(size, self.experts)), self.experts // size, 1)
-        return [slice(start, start + step) for start in range(0, self.rounds, step)]
 
     def _as_forecasts(self, points: np.ndarray) -> np.ndarray:
         return points.reshape(len(points), *self.shape)
