@@ -29,7 +29,7 @@ from arena.testing.tactics import PlanFollower, RowFollower
 
 _USUAL_ROWS = 1000  # a shorter plan is padded, so that games of any such length share one trace
 # Past these, a game is as quick alone as in a lane. The first two count numbers.
-_LARGEST_PLAN, _LARGEST_STATE, _MOST_EXPERTS = 2**19, 2**14, 20
+_LARGEST_PLAN, _LARGEST_STATE, _MOST_EXPERTS = 2**17, 2**14, 20
 
 
 def dealt(
@@ -63,6 +63,7 @@ class Rematch:
         self._match = match
         self._options = attrs.evolve(options, native={**options.native, "adversary": True})
         self._plan = np.zeros((max(match.rounds, _USUAL_ROWS), 1 + match.experts))
+        self._alone = self._against(PlanFollower, plan=read_only(self._plan))
         self._start()
         self.width = LANES if self._suits_lanes() else 1
         self._records = {
@@ -83,7 +84,7 @@ class Rematch:
         )
 
     def _start(self) -> None:
-        self._game = self._against(PlanFollower, plan=read_only(self._plan)).start(self._options)
+        self._game = self._alone.start(self._options)
         self._record = self._game.blank_record(self._match.rounds)
         self._record["losses"][...] = 0  # a forfeit is replayed from these
         self._game.record_into(self._record)

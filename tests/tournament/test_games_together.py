@@ -1,5 +1,6 @@
 """A tournament's games are the same, and fail the same, whether or not they are played together."""
 
+import copy
 import os
 import time
 
@@ -53,6 +54,20 @@ class Perturbed(Jittery):
 
 
 @arena.compiled
+class Jumping(Jittery):
+    def __init__(self, experts, rng):
+        super().__init__(experts, rng)
+        self.eta = np.random.Generator(rng.bit_generator.jumped()).random()
+
+
+@arena.compiled
+class Copying(Jittery):
+    def __init__(self, experts, rng):
+        super().__init__(experts, rng)
+        self.eta = copy.deepcopy(rng).random()
+
+
+@arena.compiled
 class Noisy:
     def __init__(self, experts, rng):
         self.rng, self.means = rng, np.zeros(experts)
@@ -73,6 +88,25 @@ class OneBuffer:
     def deal(self, count):
         shape = count, self.experts
         return self.rng.random(out=self.buffers.setdefault(shape, np.empty(shape)))
+
+
+class Measuring(OneBuffer):
+    def deal(self, count):
+        uniform = self.rng.random((count, self.experts))
+        return uniform < 1 / np.log(9 * np.size(uniform))
+
+
+class Wary(OneBuffer):
+    def deal(self, count):
+        chance = self.rng.uniform() if isinstance(self.rng, np.random.Generator) else 0.5
+        return self.rng.random((count, self.experts)) < chance
+
+
+class Counting(OneBuffer):
+    def deal(self, count):
+        coins = self.rng.random((count, self.experts)) < 0.5
+        self.means = np.full(self.experts, coins.mean() if hasattr(coins, "mean") else 0)
+        return coins
 
 
 def count_batches(history):
@@ -102,6 +136,8 @@ def checksums(results):
     ("learners", "adversaries", "keys"),
     [
         ([Hedge, Exp3, Jittery, Perturbed], ["bernoulli", Noisy], {"experts": 3}),
+        ([Hedge], [Measuring, Wary, Counting], {}),
+        ([Jumping, Copying], ["gap"], {}),
         ([Hedge, "ewa"], [OneBuffer, "gap"], {"experts": 40, "loss_range": (0, 1)}),
         ([Hedge, Perturbed], ["gap"], {"rounds": 17_000, "seeds": 9, "record": "summary"}),
         ([f"ewa(eta={eta})" for eta in (0.1, 1, 3)], ["greedy", "alternating"], {"experts": 3}),
@@ -170,7 +206,7 @@ class Peeking(Hedge):
 @arena.compiled
 class Hiding(Hedge):
     def bound(self, t):
-        return 100 + vars(self)["round"]
+        return 100 + (vars(self)["totals"][0] > 18)
 
 
 @arena.compiled
