@@ -25,7 +25,7 @@ class Job:
     def __call__(self, *lines, options=(), status=0, out=None, outcomes=None):
         """Returns the notes. With no lines, the file stays. A run that fails changes nothing."""
         if lines:
-            self.file.write_text("\n".join(lines) + "\n")
+            self.file.write_text("\n".join(lines) + "\n", "utf-8", newline="")
         command = ["forecast", self.file, "--state", self.state, "--out", out or self.out, "--json"]
         if outcomes:
             (self.folder / "truth.csv").write_text("\n".join(outcomes) + "\n")
@@ -47,7 +47,7 @@ class Job:
         return [path.read_bytes() for path in (self.state, self.out) if path.exists()]
 
     def cells(self, name):
-        with self.out.open(newline="") as file:
+        with self.out.open(encoding="utf-8", newline="") as file:
             return [row[name] for row in csv.DictReader(file) if row["entry"]]
 
     def log(self, name="forecast"):

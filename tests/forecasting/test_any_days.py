@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.forecasting.daily import cuts, day, store
+from arena.players.player import Player
 from forecasting.jobs import Job
 from forecasting.known import EXPERTS, cases, instant
 
@@ -32,6 +33,13 @@ class Killed(BaseException):
 def short_chunks():
     """So that a small table has several checkpoints."""
     with mock.patch.multiple(cuts, MOST_IN_THE_LAST=1, LEAST_IN_THE_LAST=1, GROWTH=2):
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def unchanging_code():
+    """Each run looks for changes in its players' code, which is slow beside a small table."""
+    with mock.patch.object(Player, "fingerprint", lambda player: player.label):
         yield
 
 

@@ -233,3 +233,14 @@ def test_so_has_that_of_a_frame_with_dates():
     np.testing.assert_array_equal(run.dates, frame.index)
     assert axis_and_title(run.plot())[0]
     assert not axis_and_title(arena.forecast(frame.to_numpy(), np.ones(3)).plot())[0]
+
+
+def test_a_loss_that_can_only_be_traced_is_scored_too():
+    @arena.compiled
+    class Weighted:
+        def value(self, prediction, outcome):
+            return sum(weight * abs(prediction - outcome) for weight in {"x": 1, "y": 2}.values())
+
+    table = {"y": np.full(600, 1.5), "a": np.full(600, 2.5), "b": np.full(600, 4.5)}
+    run = arena.combine(table, "y", experts=["a", "b"], learner="uniform", loss=Weighted)
+    assert run.scores.overall["median"] == 3 * 2

@@ -11,8 +11,10 @@ from arena.errors import BadInput, Forfeit
 from arena.game.comparators.sweeps import sweep
 from arena.game.engine.adapters import put_at, read_only_copy
 from arena.game.setting import Setting
-from arena.native.marks import is_compiled
+from arena.native.marks import CannotCompile, is_compiled
 from arena.wording import describe_error
+
+_ONLY_TRACED: set[type] = set()  # compiled losses that numba has refused, which run as plain Python
 
 
 @attrs.define(eq=False)
@@ -116,10 +118,13 @@ class Scorer:
         forecasts, given = (np.require(array, float, ["C", "W"]) for array in (forecasts, given))
         worker = kind(self.loss, forecasts, given, out, *more)
         with self._blaming_the_loss():
-            if is_compiled(type(self.loss)):
-                sweep(worker, out.size)
-            else:
-                worker.run()
+            if is_compiled(type(self.loss)) and type(self.loss) not in _ONLY_TRACED:
+                try:
+                    sweep(worker, out.size)
+                    return out
+                except CannotCompile:
+                    _ONLY_TRACED.add(type(self.loss))
+            worker.run()
         return out
 
     @contextlib.contextmanager
