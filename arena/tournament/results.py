@@ -215,17 +215,16 @@ class Results:
         return rank({cell: self._games[cell[:4]] for cell in self.cells}, self.spec, self._against)
 
     def _rescored(self, cell: Cell, comparator: CheckedComparator) -> tuple[Cell, CellGames]:
-        games = []
+        games, arrays = [], self._arrays()  # opening the files costs more than reading a game
         for game in self.games_of(cell):
             if game.status == "ok":
-                game = game._replace(regret=comparator.regret(self.history(game)))
+                game = game._replace(regret=comparator.regret(self._history(game, arrays)))
             if game.status == "ok" and game.regret is None:
                 reason = f"{comparator.description} is undefined in this game"
                 game = game._replace(status="skipped", blame="engine", reason=reason)
             games.append(game)
-        return cell._replace(
-            bound=self._bound(cell, cell.rounds, comparator)
-        ), CellGames.from_records(games)
+        bound = self._bound(cell, cell.rounds, comparator)
+        return cell._replace(bound=bound), CellGames.from_records(games)
 
     def curves(self, cell: Cell) -> np.ndarray:
         """Return the regret curves of the cell's finished games: an array (games, 3, checkpoints).
@@ -243,13 +242,16 @@ class Results:
 
     def history(self, game: GameRecord) -> History:
         """Return a game's `History`. If only its curve was stored, the game is played again."""
+        return self._history(game, self._arrays())
+
+    def _history(self, game: GameRecord, arrays: ArrayReader) -> History:
         outcome = self._outcome(game)
         if outcome is None or outcome.status != "ok":
             why = outcome.reason if outcome else "it is not one of this run's games"
             raise BadInput(f"that game has no history: {why}")
         if self.spec["record"] == "full":
-            return self._read(game, outcome)
-        recorded, history = self._arrays().curves(outcome)[0], self._replay(game, outcome)
+            return self._read(game, outcome, arrays)
+        recorded, history = arrays.curves(outcome)[0], self._replay(game, outcome)
         # Not bit for bit, since another machine's logarithm may round the other way.
         tolerance = 1e-9 * np.abs(recorded[np.isfinite(recorded)]).max(initial=0)
         replayed = curve_of(history.regrets, self._cells_by_id[game[:4]].checkpoints)
@@ -264,8 +266,8 @@ class Results:
         kind = ForecastSetting if self.spec["loss"] else LinearSetting
         return ArrayReader(self.folder / "games", kind.dealt_columns)
 
-    def _read(self, game: GameRecord, outcome: StoredGames) -> History:
-        cell, arrays = self._cells_by_id[game[:4]], self._arrays()
+    def _read(self, game: GameRecord, outcome: StoredGames, arrays: ArrayReader) -> History:
+        cell = self._cells_by_id[game[:4]]
         setting = for_learner(self._setting, is_bandit=cell.feedback == "bandit")
         names = [*SUMMARY_COLUMNS, *setting.columns(game.experts, ((), ()))]
         record: Record = {name: arrays.read(outcome, name) for name in names}
