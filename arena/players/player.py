@@ -78,6 +78,17 @@ def spawn_key(names: tuple[object, ...]) -> tuple[int, ...]:
     return tuple(zlib.crc32(str(name).encode()) for name in names)
 
 
+def class_fingerprint(cls: type) -> str:
+    """Its name counts, since that seeds its generator."""
+    members = frozenset(
+        name
+        for base in cls.__mro__
+        for name, member in vars(base).items()
+        if is_behaviour(name, member)
+    )
+    return Dependencies.of(cls, members, cls.__name__, deep=False).digest
+
+
 @attrs.frozen(eq=False)
 class Player:
     kind: str  # "learner", "adversary", "loss" or "comparator"
@@ -135,22 +146,16 @@ class Player:
     def all_data_files(self) -> set[str]:
         return {*self.data_files.values()}.union(*(p.all_data_files for p in self.partners))
 
-    def fingerprint(self) -> str:
+    def fingerprint(self, of_class: Callable[[type], str] = class_fingerprint) -> str:
         """Changes with its code, all that the code reaches, its parameters and its data."""
-        members = frozenset(
-            name
-            for base in self.cls.__mro__
-            for name, member in vars(base).items()
-            if is_behaviour(name, member)
-        )
         parts = {
-            name: value.fingerprint() if isinstance(value, Player) else value
+            name: value.fingerprint(of_class) if isinstance(value, Player) else value
             for name, value in self.parameters.items()
         }
         for name, path in self.data_files.items():
             parts[name] = file_digest(path)
-        facts = self.cls.__name__, sorted(parts.items())  # the name seeds its generator
-        return Dependencies.of(self.cls, members, facts, deep=False).digest[:24]
+        facts = of_class(self.cls), sorted(parts.items())
+        return Dependencies.of(self.cls, frozenset(), facts, deep=False).digest[:24]
 
     def stream_names(self, experts: object, role: str = "") -> tuple[object, ...]:
         return role or self.kind, self.cls.__name__, experts

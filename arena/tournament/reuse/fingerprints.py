@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arena.native.dependencies import Dependencies
 from arena.players.hooks import HOOKS
-from arena.players.player import Player
+from arena.players.player import Player, class_fingerprint
 from arena.players.sources import PluginFile
 from arena.tournament.metrics import Metric, MetricInFile
 from arena.tournament.roster import Roster
@@ -19,7 +19,7 @@ Fingerprints = dict[str, dict[str, str]]  # by kind and label
 
 def fingerprints_of(roster: Roster) -> Fingerprints:
     files = {file.path: file for file in roster.registry.files}
-    code_of = functools.cache(_plugin_code)
+    code_of, of_class = functools.cache(_plugin_code), functools.cache(class_fingerprint)
 
     def all_code(player: Player) -> list[str]:
         own = [code_of(files[player.file], player.cls)] if player.file else []
@@ -30,7 +30,7 @@ def fingerprints_of(roster: Roster) -> Fingerprints:
         # Equal code in two places may read different things from beside itself.
         places = sorted(_place_of(files[one]) if one in files else one for one in player.origins)
         found[player.kind][player.label] = short_hash(
-            player.fingerprint(), all_code(player), places
+            player.fingerprint(of_class), all_code(player), places
         )
     for name, metric in roster.metrics.items():
         found.setdefault("metric", {})[name] = _metric_code(metric)
