@@ -113,7 +113,7 @@ class Dependencies:
         found = cls(names, pending=[also], own_packages=None if deep else frozenset(own))
         found._contents.append((owner, _contents(owner)))
         followed: set[str] = set()
-        while fresh := sorted(found.names - followed):
+        while (fresh := sorted(found.names - followed)) or found._pending:
             followed.update(fresh)
             for name in fresh:
                 home = next((base for base in owner.__mro__ if name in vars(base)), None)
