@@ -3,6 +3,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import arena
@@ -178,7 +179,8 @@ def test_bad_input_is_named_and_nothing_is_written(forecast, table, options, mes
 
 
 def test_out_may_not_be_the_input_by_another_name(forecast):
-    Path("out.csv").symlink_to("in.csv")
+    Path("in.csv").touch()
+    Path("out.csv").hardlink_to("in.csv")  # on Windows, few users may make a symbolic link
     assert "overwrite the input" in forecast("y,a\n1,2\n", *Y, status=2)
 
 
@@ -279,3 +281,13 @@ def test_a_chart_of_a_late_series_has_its_regret(tmp_path):
 
 def test_a_chart_of_many_series_says_which_it_shows(forecast):
     assert "shows unique_id 000" in forecast(shops(2), *Y, "--plot", "chart.html")[2]
+
+
+def test_a_large_file_gives_the_same_with_its_work_spread_over_threads(forecast, monkeypatch):
+    numbers = np.random.default_rng(0).normal(50, 3, (40, 4)).round(2)
+    text = "y,a,b,c\n" + "".join(",".join(map(str, row)) + "\n" for row in numbers)
+    alone = forecast(text, *Y)
+    monkeypatch.setattr("arena.forecasting.job._LARGE_FILE", 0)
+    monkeypatch.setattr("arena.forecasting.once._CELLS_FOR_A_THREAD", 0)
+    assert forecast(text, *Y) == alone
+    assert alone[0]["best_mixture"]["total_loss"] < alone[0]["best_expert"]["total_loss"]

@@ -11,15 +11,17 @@ from arena.errors import BadInput, Forfeit
 from arena.game.comparators.sweeps import sweep
 from arena.game.engine.adapters import put_at, read_only_copy
 from arena.game.setting import Setting
-from arena.native.marks import is_compiled
+from arena.native.marks import CannotCompile, is_compiled
 from arena.wording import describe_error
+
+_ONLY_TRACED: set[type] = set()  # compiled losses that numba has refused, which run as plain Python
 
 
 @attrs.define(eq=False)
 class _Pass:
     """The arrays have a row for each round."""
 
-    loss: Any
+    player: Any  # the loss
     forecasts: np.ndarray
     given: np.ndarray  # what the loss takes beside those: outcomes, or weights
     out: np.ndarray
@@ -38,14 +40,14 @@ class _Values(_Pass):
             out, wanted = self.out[t], self.wanted[t]
             for i in range(len(out)):
                 if wanted[i]:
-                    out[i] = self.loss.value(read_only_copy(forecasts[i]), outcome)
+                    out[i] = self.player.value(read_only_copy(forecasts[i]), outcome)
 
 
 @attrs.define(eq=False)
 class _Gradients(_Pass):
     def run(self) -> None:
         for t in range(len(self.forecasts)):
-            slope = self.loss.gradient(
+            slope = self.player.gradient(
                 read_only_copy(self.forecasts[t]), read_only_copy(self.given[t])
             )
             put_at(slope, self.out[t : t + 1])
@@ -55,7 +57,7 @@ class _Gradients(_Pass):
 class _Combinations(_Pass):
     def run(self) -> None:
         for t in range(len(self.forecasts)):
-            mix = self.loss.combine(
+            mix = self.player.combine(
                 read_only_copy(self.given[t]), read_only_copy(self.forecasts[t])
             )
             put_at(mix, self.out[t : t + 1])
@@ -116,10 +118,13 @@ class Scorer:
         forecasts, given = (np.require(array, float, ["C", "W"]) for array in (forecasts, given))
         worker = kind(self.loss, forecasts, given, out, *more)
         with self._blaming_the_loss():
-            if is_compiled(type(self.loss)):
-                sweep(worker, out.size)
-            else:
-                worker.run()
+            if is_compiled(type(self.loss)) and type(self.loss) not in _ONLY_TRACED:
+                try:
+                    sweep(worker, out.size)
+                    return out
+                except CannotCompile:
+                    _ONLY_TRACED.add(type(self.loss))
+            worker.run()
         return out
 
     @contextlib.contextmanager
