@@ -1,5 +1,6 @@
 """Finds plugins, through entry points and files, and turns names into players."""
 
+import contextlib
 import functools
 import pkgutil
 import sys
@@ -219,8 +220,9 @@ class Registry:
         if kind == "adversary" and isfile(name):  # noqa: PTH113
             return f"To play the losses in that file, write \"replay('{name}')\"."
         for entry in self.of_kind(kind):
-            if f"({name.lower()})" in entry.summary.lower():  # its other name, such as Hedge
-                return f"Did you mean {entry.name}?"
+            with contextlib.suppress(BadInput):  # one that fails to load is not the cause here
+                if f"({name.lower()})" in entry.summary.lower():  # its other name, such as Hedge
+                    return f"Did you mean {entry.name}?"
         return suggestion(name, [entry.name for entry in self.of_kind(kind)])
 
     def player(self, kind: str, given: PlayerLike) -> Player:

@@ -44,6 +44,8 @@ def test_a_package_may_name_classes_that_load_when_they_are_used(write, tmp_path
     done = arena_process(*run, "--learner=absent", env=environment)
     assert done.returncode == 2
     assert "the learner absent (many) failed to load: ModuleNotFoundError" in done.stderr
+    misspelt = arena_process(*run, "--learner=firts", env=environment)
+    assert "no learner is named firts. Did you mean first?" in misspelt.stderr
     listed = json.loads(arena_process("list", "--json", env=environment).stdout)
     assert {"first", "ewa"} < {entry["name"] for entry in listed["learners"]}
     assert [fault.split()[2] for fault in listed["faults"]] == ["second", "absent"]
