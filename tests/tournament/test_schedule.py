@@ -1,10 +1,13 @@
 """Stored games are found by their cell's key, so it must follow all that decides them."""
 
 import attrs
+import numpy as np
+import pytest
 
 import arena
 from arena.tournament.keys import game_seeds
-from arena.tournament.running.schedule import keyed
+from arena.tournament.roster import Roster
+from arena.tournament.running.schedule import cells_of, keyed, worth_batching
 from arena.tournament.running.steps import Steps
 from arena.tournament.store.records import Cell, StoredGames
 
@@ -46,3 +49,28 @@ def test_a_job_knows_which_games_are_left_when_its_seeds_lie_far_apart():
         done = StoredGames(cell.key, own[len(own) // 2], 1, "ok")
         left = [step for step in steps if step != (cell, done.seed)]
         assert list(steps[steps.places_without([done])]) == left
+
+
+@arena.compiled
+class Swept:
+    def __init__(self, eta=1.0, window=1): ...
+    def predict(self): ...
+    def update(self, losses): ...
+
+
+@pytest.mark.parametrize(
+    ("learner", "adversary", "seeds", "is_batched"),
+    [
+        ("ewa", "bernoulli(p=linspace(0.1, 0.9, 40))", 20, True),
+        ((Swept, {"eta": arena.grid(np.linspace(0.1, 1, 40))}), "bernoulli", 20, True),
+        ((Swept, {"eta": arena.grid(np.linspace(0.1, 1, 400))}), "bernoulli", 2, False),
+        ((Swept, {"window": arena.grid(*range(40))}), "bernoulli", 20, False),
+        ("ewa", "bernoulli", 20, False),
+    ],
+)
+def test_a_sweep_is_batched_if_its_cells_share_their_code(learner, adversary, seeds, is_batched):
+    tournament = arena.Tournament([learner], [adversary], 2, 100, seeds)
+    roster = Roster.of(tournament)
+    cells = [cell._replace(key=str(cell)) for cell in cells_of(tournament, roster)]
+    batched = worth_batching(dict.fromkeys(cells, np.arange(seeds)), roster)
+    assert len(batched) == is_batched * len(cells)

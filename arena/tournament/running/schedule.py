@@ -18,6 +18,7 @@ from arena.game.engine.rings import fits_rings
 from arena.game.settings.choice import for_learner
 from arena.game.template import LANES, MOST_EXPERTS_IN_LANES
 from arena.native.marks import is_compiled
+from arena.players.player import Player
 from arena.tournament.cluster.pool import ClusterPool
 from arena.tournament.keys import MOST_GAMES, TournamentKeys
 from arena.tournament.reuse.environment import engine_versions
@@ -33,6 +34,7 @@ _LARGEST_HELD = 2 * 10**9  # bytes of one history, which metrics and most compar
 _GAMES_IN_A_SEARCH = 1000
 _LARGEST_BATCH = 2**27  # bytes of the histories and the waiting rounds that a batch holds
 _TRACING_SECONDS = 0.02
+_SWEEP_SECONDS = 0.1  # for compiling once, and tracing each cell
 _FIRST_GAME_SECONDS = 0.005  # for tracing a cell, and judging its first game
 # For compiling a cell's batch. So workers begin on different columns, and do not all compile one.
 _FIRST_BATCH_SECONDS = 0.05
@@ -121,11 +123,28 @@ def worth_batching(unplayed: Seeds, roster: Roster) -> frozenset[str]:
             learner = roster.learners[cell.learner]  # each entrant of a plugin has its own class
             alike[learner if learner.origins else learner.cls, cell[1:4]].append(cell)
     keys: list[str] = []
+    sweeps: dict[object, list[Cell]] = defaultdict(list)  # their cells share one machine code
     for cells in alike.values():
-        games, rounds = sum(len(unplayed[cell]) for cell in cells), cells[0].rounds
-        if rounds >= ROUNDS_TO_REPAY or games * (2.5e-4 + 1.5e-8 * rounds) > _TRACING_SECONDS:
+        first, games = cells[0], sum(len(unplayed[cell]) for cell in cells)
+        if first.rounds >= ROUNDS_TO_REPAY or _seconds_saved(cells, unplayed) > _TRACING_SECONDS:
+            keys += (cell.key for cell in cells)
+        elif games >= LANES:
+            players = roster.learners[first.learner], roster.adversaries[first.adversary]
+            sweeps[*map(_but_for_floats, players), first[2:4]] += cells
+    for cells in sweeps.values():
+        if _seconds_saved(cells, unplayed) > _SWEEP_SECONDS:
             keys += (cell.key for cell in cells)
     return frozenset(keys)
+
+
+def _seconds_saved(cells: list[Cell], unplayed: Seeds) -> float:
+    return sum(len(unplayed[cell]) * (2.5e-4 + 1.5e-8 * cell.rounds) for cell in cells)
+
+
+def _but_for_floats(player: Player) -> tuple[type, str]:
+    """A trace reads floats as it runs, but any other parameter may shape it."""
+    others = {name: value for name, value in player.parameters.items() if type(value) is not float}
+    return player.cls, repr(others)
 
 
 def stored_bytes(cell: Cell, full: bool) -> int:
