@@ -45,6 +45,7 @@ def describe_error(error: BaseException) -> str:
         if _PACKAGE not in Path(frame.filename).parents
         and not frame.filename.startswith(("<frozen", "<attrs"))
         and Path(frame.filename).parent != _STANDARD_LIBRARY
+        and _STANDARD_LIBRARY / "importlib" not in Path(frame.filename).parents
     ]
     if not frames:
         return text

@@ -44,11 +44,13 @@ def test_a_package_may_name_classes_that_load_when_they_are_used(write, tmp_path
     done = arena_process(*run, "--learner=absent", env=environment)
     assert done.returncode == 2
     assert "the learner absent (many) failed to load: ModuleNotFoundError" in done.stderr
+    write({"site-packages/many/absent.py": "RATE = 1 / 0"})
     misspelt = arena_process(*run, "--learner=firts", env=environment)
     assert "no learner is named firts. Did you mean first?" in misspelt.stderr
     listed = json.loads(arena_process("list", "--json", env=environment).stdout)
     assert {"first", "ewa"} < {entry["name"] for entry in listed["learners"]}
     assert [fault.split()[2] for fault in listed["faults"]] == ["second", "absent"]
+    assert listed["faults"][1].endswith("absent.py, line 1: RATE = 1 / 0")
 
 
 def test_two_that_claim_one_name_are_never_confused(tmp_path):

@@ -1,3 +1,4 @@
+import contextlib
 import random
 import signal
 import subprocess
@@ -16,7 +17,7 @@ import arena
 PLUGIN = """
 import os, time, arena
 
-def is_held(): return os.path.lexists("HOLD".lower())
+def is_held(): return os.path.lexists("h-old".replace("-", ""))
 
 class Dawdler:
     games = 0
@@ -87,6 +88,19 @@ def is_gone(process):
         return True
 
 
+def freeze(run):
+    """Return the workers that have begun. On Windows, one that is half made would wait for ever."""
+    run.suspend()
+    begun = []
+    for worker in run.children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if worker.num_threads() > 1:
+                begun.append(worker)
+            else:
+                worker.kill()
+    return begun
+
+
 def stored_games(tmp_path):
     try:
         return len(arena.load(tmp_path / "out").games)
@@ -104,8 +118,8 @@ def test_twenty_kills_at_random_moments_change_nothing(start, hold, tmp_path):
         if attempt == 2:
             wait_for(lambda: stored_games(tmp_path))
         time.sleep(dice.uniform(0, 0.5))
-        workers = run.children(recursive=True)
         assert run.poll() is None
+        workers = freeze(run) if sys.platform == "win32" else run.children(recursive=True)
         if attempt % 4 == 1 and sys.platform != "win32":
             run.send_signal(signal.SIGINT)
         else:

@@ -53,7 +53,7 @@ EARLY_READS = {
         "",
     ),
     "a name that only a library in C sees": (
-        {"top": ARROW, "setup": "self.x = read('SHARE.CSV'.lower())"},
+        {"top": ARROW, "setup": "self.x = read('s-hare.csv'.replace('-', ''))"},
         "",
     ),
 }
@@ -114,7 +114,7 @@ def test_a_change_in_what_a_player_is_built_from_is_played_anew(way, run_here, w
 
 
 def test_a_database_that_a_player_queries_counts(run_here, write, tmp_path):
-    query = "sqlite3.connect('X.DB'.lower()).execute('PRAGMA user_version').fetchone()[0] / 4"
+    query = "sqlite3.connect('-x.db'.strip('-')).execute('PRAGMA user_version').fetchone()[0] / 4"
     write({"mine.py": fixed(f"{query} if self.round == 39 else 0", "import sqlite3")})
     for quarters in (1, 2):
         with closing(sqlite3.connect(tmp_path / "x.db")) as database:
