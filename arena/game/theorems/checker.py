@@ -1,6 +1,7 @@
 """Holds one learner to its theorems, in any number of games of one size."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from arena.game.theorems.case import Case
 from arena.game.theorems.formulas import Formula
 from arena.game.theorems.grids import Grid
 from arena.game.theorems.mixtures import RATES, Experts, Mixtures
-from arena.game.theorems.rounds import LOSSES, REGRETS
+from arena.game.theorems.rounds import LOSSES, REGRETS, Quantity
 from arena.game.theorems.spans import Spans
 from arena.game.theorems.tallies import (
     BlockTally,
@@ -61,10 +62,15 @@ class TheoremChecker:
 
     def tally(self) -> BlockTally:
         """To be given each block of a game, and then measured in place of its history."""
+        return BlockTally(*self._kept, self.guarantee)
+
+    @functools.cached_property
+    def _kept(self) -> tuple[list[Quantity], np.ndarray]:
+        """What a tally keeps, and after which rounds."""
         checks = [check for check in self._checks if not check.needs_history]
         wanted = [quantity for check in checks for quantity in check.quantities]
         ends = [end for check in checks for end in (check.spans.before, check.spans.last)]
-        return BlockTally(wanted, spans_of.distinct(np.concatenate([[0], *ends])), self.guarantee)
+        return wanted, np.unique(np.concatenate([[0], *ends]))
 
     def grids(self, game: "History | Tally") -> dict[str, Grid]:
         tally = self._tally_of(game)
@@ -192,10 +198,11 @@ class _Check:
     def measure(self, tally: Tally) -> Measured | None:
         if not ((grid := self.grid(tally)) and (measured := grid.measured())):
             return None
+        if self.needs_history or not isinstance(grid.comparators, Mixtures):
+            return measured
         tightest, row = measured.tightest, grid.tightest_cell()[0]
-        for _ in range(0 if self.needs_history else _REFINEMENTS):
-            if not isinstance(grid.comparators, Mixtures):
-                break
+        for _ in range(_REFINEMENTS):
+            assert isinstance(grid.comparators, Mixtures)
             rates = grid.comparators.finer_rates(row, grid.tightness())
             if not (grid := self.grid(tally, grid.spans.only(row), rates)):
                 break
