@@ -192,6 +192,8 @@ class _Sweep:
             stepper.rounding[:] = cell_size, row * 0.6180339887 % 1
             self._call("step", count)
             kept = self._best_in_each_cell(count)[: 2 * self._wanted]
+            if not len(kept):  # every state was dropped, so any one will do
+                kept = np.zeros(1, np.int64)
             cell_size = min(max((len(kept) / self._wanted) ** 0.15 * cell_size, 1e-3), 100.0)
         return kept[stepper.cashed_in[kept].argmax()]
 

@@ -53,6 +53,11 @@ def test_it_reaches_the_exact_worst_case(learner, games, style):
     assert swept(learner, 2, 40, games, style).regret == pytest.approx(exact)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_sweep_that_drops_every_state_still_gives_a_whole_game():
+    assert swept("ewa(eta=0.5)", 2, 40, 200, Style(np.nan, True, 0)).rounds == 40
+
+
 def test_a_short_attack_gets_30_from_regret_matching():
     worst = arena.attack("regret-matching", 2, 1000, games=1000)
     assert 29.995 < worst.regret <= 1000**0.5  # its bound
