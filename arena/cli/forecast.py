@@ -1,6 +1,5 @@
 import functools
 import itertools
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -114,8 +113,6 @@ def command(
         if plot:
             notes_on_chart.extend(_draw(result, summary, plot, plot_only))
 
-    # A thread that is busy with Python would keep one that parses or scores waiting 5 ms a call.
-    sys.setswitchinterval(1e-4)
     notes = carry_out(request, report).notes
     from arena.report import forecasts, text
 

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import os
 import signal
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -24,6 +25,9 @@ def taken_over(words: Sequence[str]) -> Iterator[None]:
     atexit.register(gc.freeze)
     # Once NumPy has loaded, its BLAS threads spin idly for 0.1 s. This makes that 2²² cycles.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
+    if words and words[0] == "forecast":
+        # A thread that is busy with Python would keep one that parses or scores waiting for 5 ms.
+        sys.setswitchinterval(1e-4)
     with _interrupts_kept(), _head_start(words):
         yield
 

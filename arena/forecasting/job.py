@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from arena.forecasting.request import Request
@@ -24,19 +23,16 @@ def carry_out(request: Request, report: Callable[["Result"], None] | None = None
         request.registry.player("learner", learner)  # a slip shows before a long read
     with ThreadPoolExecutor(1) as helper:
         if (status := request.file_status()) and status.st_size > _LARGE_FILE:
-            _load("tables.grid.load")  # first, or the helper would only delay the parsing
-            helper.submit(_load_the_engine)
+            helper.submit(_load_the_code)
         table = request.read()
     from arena.forecasting.once import run_once
 
     return run_once(request, table, report)
 
 
-def _load_the_engine() -> None:
-    for module in ("tables.roles.steps", "forecasting.once", "native.tracing.tracer"):
-        _load(module)
-    _load("native.cache").warm_up()
-
-
-def _load(module: str) -> ModuleType:
-    return importlib.import_module(f"arena.{module}")
+def _load_the_code() -> None:
+    """In the order in which it is needed, while the file is read and parsed."""
+    reader = "tables.grid.load", "tables.roles.steps"
+    for module in (*reader, "forecasting.once", "native.tracing.tracer"):
+        importlib.import_module(f"arena.{module}")
+    importlib.import_module("arena.native.cache").warm_up()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from arena.tables.files import fetched
 from arena.tables.schema import Schema
 from arena.tables.table import Table
 
@@ -26,11 +27,13 @@ def read_table(
     columns that only their numbers make look like totals, means or counts. `exact_times` says that
     the dates matter, and not just their order.
     """
+    today, source = Schema.from_data(options), fetched(source)
     from arena.tables.grid.load import load
+
+    reading = load(source, today, schema or Schema(), needs_names=bool(header))
+    del source  # a file's bytes take as much memory as its numbers will
     from arena.tables.roles.steps import read_forecasts
 
-    today = Schema.from_data(options)
-    reading = load(source, today, schema or Schema(), needs_names=bool(header))
     is_exact = exact_times or schema is not None or outcomes is not None
     return read_forecasts(reading, today, outcomes, loss, is_exact, keep_derived)
 

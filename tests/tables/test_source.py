@@ -7,8 +7,7 @@ import pyarrow.csv
 import pytest
 
 from arena.errors import BadInput
-from arena.tables import read_table
-from arena.tables.grid import load
+from arena.tables import files, read_table
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
@@ -40,7 +39,7 @@ def test_a_missing_or_oversized_file_is_refused(tmp_path):
     with pytest.raises(BadInput, match="No such file"):
         read_table(path)
     with path.open("wb") as file:
-        file.truncate(load.MAX_BYTES + 1)
+        file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(BadInput, match="1,000 MB"):
         read_table(path)
 

@@ -1,13 +1,11 @@
 """Open a file or a frame, whatever its kind."""
 
-import os
-from pathlib import Path
-
 import attrs
 import numpy as np
 import pyarrow as pa
 
 from arena.errors import BadInput
+from arena.tables.files import WORKBOOKS, File, fetched
 from arena.tables.grid.frames import names_and_cells
 from arena.tables.grid.header import aligned, find_table
 from arena.tables.grid.reading import Column, Reading
@@ -16,34 +14,17 @@ from arena.tables.schema import Schema
 from arena.tables.texts import Arrow
 from arena.tables.write import unescaped
 
-MAX_BYTES = 1_000_000_000
-MAX_WORKBOOK_BYTES = 100_000_000
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how their files start
-
 
 def load(source: object, today: Schema, earlier: Schema, needs_names: bool = True) -> Reading:
     schema, path = earlier.updated(today), "the frame"
-    if isinstance(source, str | os.PathLike):
-        data = _contents(path := os.fspath(source))
+    if isinstance(source := fetched(source), File):
+        path, data = source
         if not data.startswith(b"PAR1"):
             return _under_header(path, data, schema, earlier, needs_names)
         source = _parquet(path, data)
     names, cells = names_and_cells(source)
     lines = np.arange(1, len(cells) + 1, dtype=np.int32)
     return Reading(path, _columns(names, cells), lines, schema, earlier, [], is_frame=True)
-
-
-def _contents(path: str) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-            data = b"" if size > MAX_BYTES else file.read(size or MAX_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    limit = MAX_WORKBOOK_BYTES if data.startswith(_WORKBOOKS) else MAX_BYTES
-    if max(size, len(data)) > limit:
-        raise BadInput(f"{path} is over {limit / 1e6:,.0f} MB, the limit. Split it into CSV files.")
-    return data
 
 
 def _parquet(path: str, data: bytes) -> Arrow:
@@ -58,7 +39,7 @@ def _parquet(path: str, data: bytes) -> Arrow:
 def _under_header(
     path: str, data: bytes, schema: Schema, earlier: Schema, needs_names: bool
 ) -> Reading:
-    if data.startswith(_WORKBOOKS):
+    if data.startswith(WORKBOOKS):
         from arena.tables.grid.workbook import read_sheet
 
         cells, sheet = read_sheet(path, data, schema.option("sheet"), schema.option("decimal"))

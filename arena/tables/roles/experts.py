@@ -129,7 +129,9 @@ def _is_whole(numbers: np.ndarray) -> bool:
 
 def _tamed(numbers: np.ndarray) -> np.ndarray:
     """Without what may turn out to be a blank or an error, which should not decide on a column."""
-    return np.where(np.isin(numbers, SENTINELS) | (abs(numbers) > 1e150), np.nan, numbers)
+    rising = np.sort(SENTINELS)  # searching them is many times quicker than `np.isin`
+    is_sentinel = rising.take(rising.searchsorted(numbers), mode="clip") == numbers
+    return np.where(is_sentinel | (abs(numbers) > 1e150), np.nan, numbers)
 
 
 def _by_kind(kind: str | None, own: np.ndarray, evidence: _Evidence | None) -> str:
