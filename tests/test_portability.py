@@ -103,6 +103,7 @@ def test_a_run_with_any_name_is_repeated_by_its_command_in_the_systems_shell(tmp
     done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", check=True)
     assert f",{LABEL}," in done.stdout
     assert "Played 0 new games" in done.stderr
+    assert arena.load(first.folder).number == 1
 
 
 # As Linux prints it. The regrets behind it are tested against their formulas elsewhere.

@@ -8,7 +8,6 @@ from arena.errors import BadInput
 from arena.players.specs import parse_spec
 from arena.portability import IS_WINDOWS, quote
 
-_PLAYER_KEYS = ("learners", "adversaries", "loss", "against")
 _SINGULAR = {"learners": "learner", "adversaries": "adversary", "plugins": "plugin"}
 PLAY_DEFAULTS = {
     "seed": 0,
@@ -34,12 +33,15 @@ def command_line(
             line.append(flag)
         else:
             for one in value if isinstance(value, tuple) else (value,):
-                line += [flag, _player_word(str(one)) if key in _PLAYER_KEYS else str(one)]
+                line += [flag, str(one)]
     return " ".join(map(quote, line))
 
 
 def _player_word(word: str) -> str:
-    """On Windows a player's text is best put in single quotes, which need no escape there."""
+    """On Windows a player's text is best put in single quotes, which need no escape there.
+
+    An option keeps its spelling, since a tournament would take another for a new name.
+    """
     if IS_WINDOWS:
         respelt = word.replace('"', "'")
         with contextlib.suppress(BadInput):

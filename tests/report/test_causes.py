@@ -2,12 +2,11 @@
 
 import json
 import re
-from types import SimpleNamespace
 
 import pytest
 
 from arena.cli import main
-from arena.report.leaderboards import setbacks
+from arena.report.causes import by_cause
 from arena.tournament.store.records import GameRecord
 
 PLUGIN = """
@@ -29,7 +28,7 @@ def sizes(reasons, status="forfeit"):
         GameRecord("a", "x", 2, 100, seed, None, status, blame="learner", reason=reason)
         for seed, reason in enumerate(reasons)
     ]
-    return [games for _, games in setbacks(SimpleNamespace(games=games))]
+    return [*map(len, by_cause(games))]
 
 
 def test_two_faults_of_one_plugin_are_both_shown_with_their_replays(

@@ -70,7 +70,7 @@ class TheoremChecker:
         checks = [check for check in self._checks if not check.needs_history]
         wanted = [quantity for check in checks for quantity in check.quantities]
         ends = [end for check in checks for end in (check.spans.before, check.spans.last)]
-        return wanted, np.unique(np.concatenate([[0], *ends]))
+        return wanted, spans_of.distinct(np.concatenate([[0], *ends]))
 
     def grids(self, game: "History | Tally") -> dict[str, Grid]:
         tally = self._tally_of(game)
