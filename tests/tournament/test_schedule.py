@@ -1,5 +1,7 @@
 """Stored games are found by their cell's key, so it must follow all that decides them."""
 
+from types import SimpleNamespace
+
 import attrs
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import arena
 from arena.tournament.keys import game_seeds
 from arena.tournament.roster import Roster
 from arena.tournament.running.schedule import cells_of, keyed, worth_batching
+from arena.tournament.running.seating import Seating
 from arena.tournament.running.steps import Steps
 from arena.tournament.store.records import Cell, StoredGames
 
@@ -74,3 +77,10 @@ def test_a_sweep_is_batched_if_its_cells_share_their_code(learner, adversary, se
     cells = [cell._replace(key=str(cell)) for cell in cells_of(tournament, roster)]
     batched = worth_batching(dict.fromkeys(cells, np.arange(seeds)), roster)
     assert len(batched) == is_batched * len(cells)
+
+
+def test_a_batch_keeps_its_size_when_a_job_ends_in_the_middle_of_a_seed():
+    seeds = {CELL._replace(key=str(at)): np.arange(100 + (at == 0)) for at in range(64)}
+    players = SimpleNamespace(parent=SimpleNamespace(status=np.zeros(1)), templates={}, delay=0)
+    stretches = Seating(players, set(), False, False).stretches(Steps.of_cells(seeds))
+    assert [own.stop - own.start for own in stretches] == [2048, 2048, 2048, 4 * 64 + 1]

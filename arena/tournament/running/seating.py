@@ -36,7 +36,8 @@ class Seating:
     def stretches(self, steps: Steps) -> Iterator[slice]:
         """Cut a job's steps, between seeds, into those of each batch."""
         cell, ends = steps.cells[0], np.append(0, steps.seed_ends())
-        learners = int(ends[-1] - ends[-2])
+        games = np.diff(ends)  # of each seed. The first also has those in which nobody is random.
+        learners = int(games[1:].max(initial=games[-1]))
         losses = min(cell.rounds, block_length(cell.experts)) * cell.experts
         waiting = self._players.delay * cell.experts
         most = min(_MOST_GAMES, _MOST_WAITING // max(1, waiting)) // learners
