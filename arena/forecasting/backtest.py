@@ -102,7 +102,7 @@ class Backtest:
         table, keys = self.rounds.table, self.rounds.keys
         notes = list(table.notes)
         if keys.issued is None and keys.levels is None:
-            order = as_index(self.rounds.schedule.order)
+            order = self.rounds.schedule.order
             times = int(starts_of_runs(keys.series[order], keys.time[order]).sum())
             if times < len(table):
                 within = " within their series" if table.by else ""
@@ -177,7 +177,7 @@ def _play(rounds: Rounds, keeps_weights: bool) -> tuple[Issued, np.ndarray]:
     predictions = [np.empty_like(sheet.forecasts[:, 0]) for _ in learners]
     weights, last_weights = np.empty((len(keys), len(sheet.names) if keeps_weights else 0)), []
     columns = sheet.forecasts, sheet.outcomes, schedule.sees_before, keys.time
-    for order, bounds in in_parts(schedule.order, schedule.bounds, rows_at_once(keys, sheet)):
+    for order, bounds in in_parts(schedule.order, schedule.bounds, _rows_at_once(keys, sheet)):
         rows = as_index(order)
         forecasts, outcomes, issued, known = (column[rows] for column in columns)
         part = SeriesRows(forecasts, outcomes, issued, known, bounds)
@@ -196,7 +196,7 @@ def _play(rounds: Rounds, keeps_weights: bool) -> tuple[Issued, np.ndarray]:
     return played_rows, np.concatenate(last_weights)
 
 
-def rows_at_once(keys: Keys, sheet: ForecastTable) -> int:
+def _rows_at_once(keys: Keys, sheet: ForecastTable) -> int:
     """Each level is set up afresh in each part, so quantiles go in larger ones."""
     cells = _CELLS_AT_ONCE if keys.levels is None else 8 * _CELLS_AT_ONCE
     return cells // max(sheet.forecasts[:1].size, 10)

@@ -15,6 +15,7 @@ from arena.forecasting.job import carry_out
 from arena.forecasting.out import Columns
 from arena.forecasting.request import Request
 from arena.forecasting.result import Result
+from arena.forecasting.sorting import starts_of_runs
 from arena.forecasting.timing import Delay
 from arena.game.limits import Range
 from arena.players.registry import PlayerLike, Registry
@@ -153,7 +154,10 @@ def _typed_like(labels: Sequence[str], key: Key) -> Arrow:
     """A daily job may have labels that today's table lacks. Those are cast, if they can be."""
     import pyarrow as pa
 
-    rows = dict(zip(key.labels, np.unique(key.codes, return_index=True)[1].tolist(), strict=True))
+    starts = np.flatnonzero(starts_of_runs(key.codes))[::-1]  # so that the first row is kept
+    members = np.empty(len(key.labels), np.int64)
+    members[key.codes[starts]] = starts
+    rows = dict(zip(key.labels, members.tolist(), strict=True))
     if all(label in rows for label in labels):
         return take(key.cells, np.array([rows[label] for label in labels], np.int64))
     try:

@@ -151,7 +151,7 @@ def excerpt_of(backtest: Backtest, wanted: Mapping[str, str], percent: float | N
         horizons=keys.horizons(),
         has_clock=table.time is not None and table.time.values is not None,
     )
-    excerpt, rows = source.excerpt(wanted, percent), schedule.order
+    excerpt, rows = source.excerpt(wanted, percent), np.arange(len(keys))[schedule.order]
     sees_all_before = (keys.time[rows[:-1]] < schedule.sees_before[rows[1:]]).all()
     if not rounds.has_one_learner or keys.levels is not None or not sees_all_before:
         return excerpt

@@ -5,10 +5,10 @@ import numpy as np
 
 from arena.forecasting.keys import DAY, Keys
 from arena.forecasting.sorting import (
-    as_index,
     bounds_of_runs,
     first_reaching,
     group_numbers,
+    sort_index,
     sort_order,
     starts_of_runs,
 )
@@ -20,16 +20,14 @@ class Schedule:
     """Each series has a learner, or one for each quantile level."""
 
     sees_before: np.ndarray  # for each row: it has seen the outcomes whose times are before this
-    order: np.ndarray  # the rows as they are played, learner after learner
+    order: np.ndarray | slice  # the rows as they are played, learner after learner
     bounds: np.ndarray  # learner i plays order[bounds[i]:bounds[i + 1]]
 
     @classmethod
     def of(cls, keys: Keys, timing: Timing) -> "Schedule":
         limits = sees_before(keys, timing)
-        order = sort_order(keys.series, keys.levels, limits, keys.issued, keys.time)
-        owners = [
-            column[as_index(order)] for column in (keys.series, keys.levels) if column is not None
-        ]
+        order = sort_index(keys.series, keys.levels, limits, keys.issued, keys.time)
+        owners = [column[order] for column in (keys.series, keys.levels) if column is not None]
         return cls(limits, order, bounds_of_runs(*owners))
 
 

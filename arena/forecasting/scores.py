@@ -6,17 +6,25 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from arena.forecasting.backtest import Interval, Issued, rows_at_once
+from arena.forecasting.backtest import Interval, Issued
 from arena.forecasting.keys import Groups, Keys
 from arena.forecasting.mixer import is_blank
 from arena.forecasting.plan import Plan, is_of_numbers
 from arena.forecasting.quantiles import Distributions, central_percents, tail_of
-from arena.forecasting.sorting import as_index, bounds_of_runs, group_numbers, in_parts, sort_order
+from arena.forecasting.sorting import (
+    as_index,
+    bounds_of_runs,
+    group_numbers,
+    in_parts,
+    sort_index,
+    sort_order,
+)
 from arena.game.comparators.scorer import Scorer
 from arena.tables.sheet import ForecastTable
 
 MEAN, MEDIAN = "mean", "median"
 _USUAL_PERCENT = 90
+_ROWS_AT_ONCE = 30_000  # of whole series
 _CELLS_IN_A_BLOCK = 2**18  # few enough to stay in the processor's cache from pass to pass
 
 # The columns of a row's terms. Each learner's loss follows, then the mean's and any median's.
@@ -92,10 +100,10 @@ class Totals:
     def of(cls, plan: Plan, issued: Issued, baselines: Baselines | None = None) -> "Totals":
         """Some series at a time, so that the terms of all the rows are never held at once."""
         keys, horizons = issued.keys, issued.keys.horizons()
-        order = sort_order(keys.series)
-        bounds = bounds_of_runs(keys.series[as_index(order)])
+        order = sort_index(keys.series)
+        bounds = bounds_of_runs(keys.series[order])
         sums, experts, members = [], [], []
-        for rows, _ in in_parts(order, bounds, rows_at_once(keys, issued.sheet)):
+        for rows, _ in in_parts(order, bounds, _ROWS_AT_ONCE):
             part = issued.take(as_index(rows))
             terms, own = score_rows(plan, part, known=baselines)
             horizon = None if horizons is None else horizons.codes[rows]

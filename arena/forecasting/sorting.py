@@ -17,6 +17,12 @@ def sort_order(*columns: np.ndarray | None) -> np.ndarray:
     return np.lexsort(given[::-1])
 
 
+def sort_index(*columns: np.ndarray | None) -> np.ndarray | slice:
+    """The same, but a slice if the rows are sorted, since that takes no memory."""
+    is_sorted = _is_sorted([column for column in columns if column is not None])
+    return slice(None) if is_sorted else sort_order(*columns)
+
+
 def _is_sorted(columns: list[np.ndarray]) -> bool:
     undecided = np.ones(max(len(columns[0]) - 1, 0), bool)
     for column in columns:
@@ -41,12 +47,14 @@ def bounds_of_runs(*columns: np.ndarray) -> np.ndarray:
 
 
 def in_parts(
-    order: np.ndarray, bounds: np.ndarray, rows: int
+    order: np.ndarray | slice, bounds: np.ndarray, rows: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Cut an order at some of its bounds, into parts of about so many rows, each with its own."""
+    """Cut a `sort_index` at some of its bounds, into parts of about so many rows, with theirs."""
     cuts = bounds_of_runs(bounds[:-1] // max(rows, 1))
     for first, last in itertools.pairwise(cuts):
-        yield order[bounds[first] : bounds[last]], bounds[first : last + 1] - bounds[first]
+        start, end = bounds[first], bounds[last]
+        part = np.arange(start, end) if isinstance(order, slice) else order[start:end]
+        yield part, bounds[first : last + 1] - start
 
 
 def as_index(rows: np.ndarray) -> np.ndarray | slice:

@@ -86,6 +86,7 @@ def test_a_table_that_is_played_in_parts_gives_the_same_run(sales, monkeypatch):
     whole = arena.combine(sales, "y", interval=50)
     expected = whole.scores.by_horizon
     monkeypatch.setattr("arena.forecasting.backtest._CELLS_AT_ONCE", 200)
+    monkeypatch.setattr("arena.forecasting.scores._ROWS_AT_ONCE", 20)
     parts = arena.combine(sales, "y", interval=50)
     pd.testing.assert_frame_equal(parts.frame, whole.frame, check_exact=True)
     pd.testing.assert_frame_equal(parts.scores.by_horizon, expected)
