@@ -35,20 +35,23 @@ def command(
     reading: Reading = Reading(),  # noqa: B008
     learners: Annotated[
         tuple[str, ...],
-        option("NAME", "auto unless given. Repeat it to rank several.", name="--learner"),
+        option(
+            "NAME", "The learner: auto unless given. Repeat it to rank several.", name="--learner"
+        ),
     ] = (),
-    loss: Annotated[str | None, option("NAME", "square unless given.")] = None,
+    loss: Annotated[str | None, option("NAME", "The loss: square unless given.")] = None,
     gradient: Annotated[
         bool | None,
         Parameter(
             negative="--no-gradient",
-            help="Chase the best mixture (the default), or the best expert.",
+            help="Compete with the best mixture (the default), or only with the best expert.",
         ),
     ] = None,
     outcome_range: OutcomeRange = None,
-    seed: Annotated[int | None, whole("SEED", "For a learner that is random.")] = None,
+    seed: Annotated[int | None, whole("SEED", "The seed, for a learner that is random.")] = None,
     interval: Annotated[
-        float | None, option("PERCENT", "Add bounds that hold so many outcomes, as in 90.")
+        float | None,
+        option("PERCENT", "Add an interval that should cover this share of outcomes, as in 90."),
     ] = None,
     out: Annotated[
         Path | None, option("FILE", "Write the forecasts and weights, as CSV or .parquet.")

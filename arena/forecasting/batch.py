@@ -92,7 +92,7 @@ def forecast(
     seed: int = 0,
     plugins: Iterable[str | Path] = (),
 ) -> Run:
-    """Combine the experts' forecasts, learning from each outcome before the next round.
+    """Combine one series of forecasts, learning from each outcome, and return the `History`.
 
     `forecasts` has a row for each round and a column for each expert: an array, a pandas or polars
     frame, or a dictionary of columns. NaN is a blank: an expert asleep, or an outcome that is not

@@ -52,6 +52,8 @@ def combine(
 ) -> "Combination":
     """Combine each row's forecasts, using only the outcomes that were known when it was issued.
 
+    It returns a `Combination`, with the forecasts in `frame` and their errors in `scores`.
+
     `table` is a pandas or polars frame, an Arrow table, a dictionary of columns or a file. `target`
     names the column of outcomes, which is in `outcomes` if that second table is given. `time` names
     what a row is for, `issued` when it was made, and `quantile` its level. Each series, as the
@@ -86,20 +88,22 @@ def combine(
 
 
 class Combination:
-    """What `arena.combine` returns. Printing it shows the scores."""
+    """What `arena.combine` returns. Printing it shows the scores.
+
+    `frame` is the table that was given, with the forecasts and the weights added. `known` is a
+    sentence that says which outcomes a forecast has seen. `notes` say how the table was read, and
+    what a daily job learnt.
+    """
 
     def __init__(self, result: Result, source: object) -> None:
         self._result, self._source = result, source
         self.frame: Frame = joined_back(result, source)
-        """The table's own kind, rows and index, with the forecasts and the weights."""
         self.known = result.known
-        """The sentence that says which outcomes a forecast has seen."""
         self.notes = tuple(result.notes)
-        """What was taken as what, what was left out, and what a daily job learnt."""
 
     @functools.cached_property
     def scores(self) -> "Scores":
-        """Of all the rows, which for a daily job are all that it has had."""
+        """The `Scores` of all the rows. For a daily job, that includes those of earlier runs."""
         return Scores(self._result, self._source)
 
     def plot(self, **only: object) -> "VConcatChart":
@@ -117,9 +121,11 @@ class Combination:
 
 
 class Scores:
-    """Each learner's score, beside those of the `mean` and the `median`, in the table's own kind.
+    """Each learner's score, beside those of the `mean` and the `median` of the forecasts.
 
-    A part is None if the table has no such key.
+    `overall` is a dictionary of them, and `measure` names the score, such as "RMSE". `by_series`,
+    `by_horizon`, `by_quantile` and `intervals` are frames of the kind that was given, or None if
+    there is no such key or interval.
     """
 
     def __init__(self, result: Result, source: object) -> None:

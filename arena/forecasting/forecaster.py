@@ -22,9 +22,10 @@ from arena.tables.names import index_by_name
 
 
 class Forecaster:
-    """Call `predict` with the experts' forecasts, and `update` once the outcome is known.
+    """Combines forecasts one round at a time.
 
-    The parameters are those of `arena.forecast`, and so are the forecasts.
+    Call `predict` with the experts' forecasts, and `update` once the outcome is known. It takes the
+    parameters of `arena.forecast`, and makes the same predictions.
     """
 
     def __init__(
@@ -59,12 +60,12 @@ class Forecaster:
 
     @property
     def experts(self) -> tuple[str, ...]:
-        """Their names, in the order of the weights."""
+        """The experts' names, in the order of the weights."""
         return tuple(self._mixer.names) if self._wired else ()
 
     @property
     def weights(self) -> dict[str, float]:
-        """Those of the round that was issued last."""
+        """The weights of the round that was issued last."""
         weights = self._mixer.weights.tolist() if self._wired else ()
         return dict(zip(self.experts, weights, strict=True))
 
@@ -74,7 +75,7 @@ class Forecaster:
         return {key: self._issued(slot) for key, slot in self._slots.items() if key is not None}
 
     def predict(self, forecasts: Any, key: Any = None) -> Any:
-        """Mix forecasts given by name, as numbers or as vectors. NaN if nobody gave one.
+        """Return the mix of `forecasts`, a dictionary of numbers or vectors, or NaN if all sleep.
 
         An expert that is missing, None or NaN is asleep. With a `key`, such as a date, the round
         waits for its outcome however many others follow. Without, it waits until the next.
@@ -141,7 +142,7 @@ class Forecaster:
         learner: PlayerLike | None = None,
         loss: PlayerLike | None = None,
     ) -> "Forecaster":
-        """Open a saved state. Give a `learner` or `loss` that is a class and no plugin."""
+        """Open a saved state. Pass a `learner` or `loss` again if no plugin registers it."""
         registry = Registry(plugins)
         if state.is_database(path):
             from arena.forecasting.daily.export import forecaster_data

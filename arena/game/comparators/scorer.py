@@ -64,7 +64,10 @@ class _Combinations(_Pass):
 
 
 class Scorer:
-    """`dimension` is how many numbers one forecast has. Arrays have a row for each round."""
+    """Applies the loss of a game's `setting` to predictions of your own, as a comparator may.
+
+    `dimension` is how many numbers one forecast has. Arrays have a row for each round.
+    """
 
     def __init__(self, setting: Setting, dimension: int = 1) -> None:
         if setting.loss is None:
@@ -89,7 +92,7 @@ class Scorer:
         ]
 
     def losses(self, forecasts: np.ndarray, outcomes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """Of each expert in each round where it is `wanted`, and elsewhere 0."""
+        """Each expert's loss in each round where `wanted` is true, and 0 elsewhere."""
         out = np.zeros(forecasts.shape[:2])
         wanted = np.require(np.broadcast_to(wanted, out.shape), bool, ["C", "W"])
         return self._apply(_Values, forecasts, outcomes, out, wanted)

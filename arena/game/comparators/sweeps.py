@@ -12,9 +12,10 @@ class Pass(Protocol):
 
 
 def sweep(worker: Pass, steps: int) -> None:
-    """Call `worker.run()`, which takes about so many steps and leaves its results in arrays.
+    """Call `worker.run()`, as machine code if its loop takes at least 500 `steps`.
 
-    The worker is written as a compiled player is, but its indices are not checked.
+    The worker is written as a compiled player is, but its indices are not checked. It must leave
+    its results in its arrays, since nothing is returned.
     """
     if steps < _SHORT:
         worker.run()
