@@ -6,6 +6,7 @@ import functools
 import gzip
 import json
 import zlib
+from importlib import metadata
 from typing import Any
 
 import jinja2
@@ -17,10 +18,10 @@ from arena.native import cache
 @functools.cache
 def _vega() -> str:
     """Bundling it takes two seconds, so it is kept beside the compiled code."""
-    path = cache.folder() / f"vega-{vl_convert.__version__}.zlib"
+    path = cache.folder() / f"vega-{metadata.version('vl-convert-python')}.zlib"
     with contextlib.suppress(OSError, zlib.error):  # a damaged file fails its checksum
         return zlib.decompress(path.read_bytes()).decode()
-    bundle = vl_convert.javascript_bundle()
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(zlib.compress(bundle.encode()))

@@ -76,10 +76,10 @@ def chart(curves: Sequence[Curve], legend: Legend, x: Axis, y: Axis) -> alt.Face
     order = alt.EncodingSortField("order", op="min")
     # In one call, since each chained method would copy all the layers.
     return alt.FacetChart(
-        inline_data(rows),
-        alt.layer(*layers, width=width, height=height),
-        alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None),
-        [parameter.param for parameter in recolouring],
+        data=inline_data(rows),
+        spec=alt.layer(*layers, width=width, height=height),
+        facet=alt.Facet("panel:N", sort=order, title=None, header={} if any(panels) else None),
+        params=[parameter.param for parameter in recolouring],
         columns=columns,
         spacing=16,
         transform=_transforms(fields),
