@@ -23,6 +23,7 @@ MEANS = "means", "round_means"  # arrays for those that are the same in every ro
 _UNIT_TABLE = "unit-losses"  # how a table's name begins if its losses are to be stretched
 _LARGEST_COPIED = 2**26  # bytes; a larger row stays mapped, which keeps its file open
 _NOT_THE_FILES_FAULT = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EACCES)
+_SHORTER_THAN_ITS_MAP = 8  # Windows reports that as a lack of memory
 
 
 class DamagedArray(BadInput):
@@ -186,6 +187,8 @@ def _mapped(path: Path) -> np.ndarray:
     except FileNotFoundError:
         raise DamagedArray(path, "is missing") from None
     except Exception as error:  # a damaged header can fail in any step of parsing it
+        if getattr(error, "winerror", 0) == _SHORTER_THAN_ITS_MAP:
+            raise DamagedArray(path, "is damaged (it is cut short)") from None
         if isinstance(error, OSError) and error.errno in _NOT_THE_FILES_FAULT:
             raise
         raise DamagedArray(path, f"is damaged ({error})") from None
