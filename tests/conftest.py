@@ -1,5 +1,7 @@
 import compileall
+import gc
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +18,16 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+# Compiling makes many objects and little garbage, and searching them takes time.
+gc.set_threshold(100_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are processors, since many tests wait for a time limit."""
+    return min(os.cpu_count() + 1, 8)
 
 
 def pytest_configure(config):
