@@ -277,7 +277,7 @@ def test_a_file_finds_its_data_beside_itself_and_forgives_spelling(tmp_path):
     text = (
         "\ufeffLearners = 'FTL'\r\nadversaries = ['replay(\"l.csv\")']\r\nloss-range = [-3, 5]\r\n"
     )
-    (tmp_path / "mine.toml").write_text(text)
+    (tmp_path / "mine.toml").write_bytes(text.encode())
     (game,) = arena.Tournament.from_file(tmp_path / "mine.toml").run(tmp_path / "out").games
     assert (game.experts, game.rounds, game.regret) == (2, 2, (1 + 5) - 2)
 
