@@ -21,7 +21,7 @@ class Uncopyable(Unfit):
 
 
 class Forfeit(Exception):
-    """A player raised an exception or broke a rule during a game."""
+    """A player raised an exception or broke a rule. `role` says which, and `round` when."""
 
     def __init__(self, message: str, role: str = "", round: int = 0) -> None:
         super().__init__(message)

@@ -26,12 +26,16 @@ from arena.workers.watch import DEFAULT_SECONDS
 
 
 def command(
-    learner: Annotated[str, Parameter(help='From `arena list`, as in "ewa(eta=0.1)".')],
-    adversary: Annotated[str, Parameter(help="From `arena list`, as in greedy.")],
+    learner: Annotated[str, Parameter(help='A learner from `arena list`, as in "ewa(eta=0.1)".')],
+    adversary: Annotated[str, Parameter(help="An adversary from `arena list`, as in greedy.")],
     /,
     *,
-    experts: Annotated[int | None, whole("N", "2 unless given, or set by a file.")] = None,
-    rounds: Annotated[int | None, whole("T", "1000 unless given, or set by a file.")] = None,
+    experts: Annotated[
+        int | None, whole("N", "The number of experts: 2, unless you or a replayed file set it.")
+    ] = None,
+    rounds: Annotated[
+        int | None, whole("T", "The number of rounds: 1000, unless you or a replayed file set it.")
+    ] = None,
     seed: Annotated[int, whole("SEED", "For players that are random: 0 unless given.")] = 0,
     loss_range: LossRange = None,
     loss: Loss = None,

@@ -13,13 +13,19 @@ def command(
     folder: Folder,
     /,
     *,
-    out: Annotated[Path | None, option("FILE.html", "FOLDER/report.html unless given.")] = None,
+    out: Annotated[
+        Path | None, option("FILE.html", "Where to write it: FOLDER/report.html unless given.")
+    ] = None,
     run: Run = None,
-    learner: Annotated[str | None, option("NAME", "Whose game to show in full.")] = None,
-    adversary: Annotated[str | None, option("NAME", "Its opponent in that game.")] = None,
+    learner: Annotated[
+        str | None, option("NAME", "The learner of the one game that is shown in full.")
+    ] = None,
+    adversary: Annotated[str | None, option("NAME", "The adversary in that game.")] = None,
     experts: Annotated[int | None, whole("N", "The number of experts in that game.")] = None,
-    rounds: Annotated[int | None, whole("T", "Its number of rounds.")] = None,
-    seed: Annotated[int | None, whole("SEED", "Its seed: the hardest unless given.")] = None,
+    rounds: Annotated[int | None, whole("T", "The number of rounds in that game.")] = None,
+    seed: Annotated[
+        int | None, whole("SEED", "That game's seed: the one with the most regret unless given.")
+    ] = None,
     plugins: Plugins = (),
 ) -> None:
     """Write a stored run's report, as one HTML file that works offline, and print its path."""

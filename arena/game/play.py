@@ -34,13 +34,16 @@ def play(
     delay: int = 0,
     plugins: Iterable[str | Path] = (),
 ) -> History:
-    """Play one game, and return its history.
+    """Play one game, and return its `History`.
 
-    A player is a name such as "ewa(eta=0.1)", a class, or a pair of a class and its parameters. The
-    adversary may also be an array of losses, a row for each round. Unless the adversary has a size
-    of its own, there are 2 experts and 1,000 rounds. A range of None means that none is known.
-    With a `loss`, it is a game of forecasts. With a `delay`, round t's losses reach the learner
-    after its move in round t + delay.
+    A player is a name such as "ewa(eta=0.1)", a class, or a pair of either and its parameters. The
+    adversary may also be an array of losses, with a row for each round. There are 2 experts and
+    1,000 rounds, unless you or the adversary set them. `plugins` are files with further players.
+
+    `loss_range` is the (low, high) of the losses, or None if that is unknown. With a `loss`, it is
+    a game of forecasts: `outcome_range` then holds the forecasts and outcomes, and `gradient` feeds
+    the learner the loss's gradient. With a `delay`, round t's losses reach the learner after its
+    move in round t + delay.
     """
     registry = Registry(plugins)
     setting = make_setting(registry, loss_range, loss, gradient, outcome_range, delay)

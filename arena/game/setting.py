@@ -21,11 +21,12 @@ def _as_delay(given: object) -> int:
 
 @attrs.frozen
 class Setting:
-    """The fields are what users choose. A subclass in `settings` says how the game goes.
+    """The rules of a game, as in `history.setting`. `loss` is None in a game of losses alone.
 
-    Round t's feedback reaches the learner after its move in round t + `delay`. In the methods,
-    `loss` is the loss's instance, in a game that has one.
+    Round t's feedback reaches the learner after its move in round t + `delay`.
     """
+
+    # Each kind of game is a subclass in `settings`. In the methods, `loss` is the loss's instance.
 
     feedback: ClassVar[str] = "full"  # learners are ranked only against those with the same
     dealing_method: ClassVar[str]  # of an adversary that ignores the learner

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Case:
-    """What happened, with losses in [0, 1], for all the rounds and comparators being checked.
+    """What a theorem receives: the totals of a game, with its losses in [0, 1].
 
     The fields are arrays that broadcast to a row for each span of rounds and a column for each
     comparator. Unless the theorem is against mixtures, the columns are the experts in their order.
@@ -53,12 +53,12 @@ class Case:
 
     @functools.cached_property
     def learner_loss(self) -> np.ndarray:
-        """Σ p·l"""
+        """The learner's total loss, Σ p·l."""
         return self._total(PAID)
 
     @functools.cached_property
     def variance(self) -> np.ndarray:
-        """Σ (p·l − l_i)² against expert i. Against a mixture u, the mean of that under u."""
+        """Σ (p·l − l_i)² against expert i. Against a mixture u, the mean of those sums under u."""
         return self._total(VARIANCE)
 
     @functools.cached_property
@@ -83,12 +83,12 @@ class Case:
         `r` has a row for each round of `losses`, `weights`, `paid` (p·l), `regrets` (p·l − l),
         `previous` and `previous_regrets` (the losses and regrets of the round before), and `totals`
         (the experts' losses before the round). Return a number for each round, or one for each
-        round and expert, which is then taken for the comparator as `variance` is.
+        round and expert. In the second case, a mixture gets the weighted mean of the experts' sums.
         """
         return self._own(term, np.add)
 
     def largest(self, term: Term) -> np.ndarray:
-        """As `total`, but the maximum, over all the rounds from 1 to `last`."""
+        """The maximum of `term`, which is as in `total`, over the rounds from 1 to `last`."""
         return self._own(term, np.maximum)
 
     @functools.cached_property

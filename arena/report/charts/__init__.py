@@ -66,7 +66,7 @@ def plot_results(
 
 
 def plot_scores(results: "Results") -> "ChartType":
-    """A run's heat map of learners by adversaries."""
+    """Return an Altair heat map of a run's scores, by learner and adversary."""
     from arena.report.charts import scores, style
 
     board = results.leaderboard()
