@@ -132,7 +132,7 @@ def old_age() -> Row:
         for pair in ((old, each) for each in young)
     ]
     ours, theirs = 1e3 * np.min(costs, axis=0)
-    return Row("`Forecaster` round after a million", "itself after ten", ours, theirs, "µs")
+    return Row("`Forecaster` round after a million", "its own eleventh round", ours, theirs, "µs")
 
 
 def panel(series: int = 10_000, rounds: int = 200, experts: int = 10):
@@ -162,9 +162,9 @@ def many_series() -> Iterator[Row]:
     mlpoly, auto, peer = side_by_side(*jobs, theirs, repeats=1)
     workload = "`arena.combine`, 10,000 series of 200 rows, 10 experts"
     yield Row(f"{workload}, mlpoly", "pandas' groupby over a NumPy loop", mlpoly, peer, "s")
-    yield Row(f"{workload}, auto", "the same, which plays mlpoly", auto, peer, "s")
+    yield Row(f"{workload}, auto", "the same peer, which plays mlpoly", auto, peer, "s")
     peak = int(process([sys.executable, "-c", PEAK_MEMORY], cwd=Path(__file__).parents[1]))
-    yield Row.alone("The same with its scores: the process's peak", peak * 1024 / 1e6, "MB")
+    yield Row.alone("Peak memory for that call and its scores", peak * 1024 / 1e6, "MB")
 
 
 def large_file(experts: int, decimals: int = 2) -> Iterator[Row]:
@@ -188,8 +188,8 @@ def large_file(experts: int, decimals: int = 2) -> Iterator[Row]:
         floor = functools.partial(process, [sys.executable, "-c", reading, path])
         whole, auto, peer, parsing = side_by_side(ours, default, theirs, floor, repeats=2)
     yield Row(f"{workload}, mlpoly", "pandas and a NumPy loop", whole, peer, "s")
-    yield Row(f"{workload}, auto", "the same, which plays mlpoly", auto, peer, "s")
-    yield Row("A process that only parses it, with Arrow", "the same", parsing, peer, "s")
+    yield Row(f"{workload}, auto", "the same peer, which plays mlpoly", auto, peer, "s")
+    yield Row("A process that only parses that file, with Arrow", "the same", parsing, peer, "s")
 
 
 def rows() -> Iterator[Row]:

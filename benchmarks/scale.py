@@ -72,4 +72,10 @@ def rows() -> Iterator[Row]:
         lambda: write_bytes(2_000_000 * (2 * 50 + 2) * 8),
         repeats=1,
     )
-    yield Row("Recording 1.6 GB in full", "playing, then writing", full, summary + writing, "s")
+    yield Row(
+        "Recording 1.6 GB in full",
+        "playing first, and then writing as many bytes",
+        full,
+        summary + writing,
+        "s",
+    )

@@ -42,7 +42,12 @@ def large_frame() -> Row:
     for one, other in zip(ours(), theirs(), strict=True):
         np.testing.assert_array_equal(one, other)
     workload = f"`read_table`, a frame of {len(frame):,} rows"
-    return Row(workload, "only its array and its series' codes", *side_by_side(ours, theirs), "s")
+    return Row(
+        workload,
+        "copying out its numbers and numbering its series",
+        *side_by_side(ours, theirs),
+        "s",
+    )
 
 
 def rows() -> Iterator[Row]:
