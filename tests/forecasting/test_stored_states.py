@@ -1,6 +1,7 @@
-"""States with an outcome_range go on, in each format.
+"""Stored states go on, in each format.
 
-Each has seen `PAST` under the absolute loss, with outcomes of 0 and the range [0, 10].
+Unless its test says otherwise, each has seen `PAST` under the absolute loss, with outcomes of 0
+and the range [0, 10].
 """
 
 import csv
@@ -85,3 +86,38 @@ def test_a_learner_that_stops_being_scale_free_is_refused_its_old_state(tmp_path
     Even.scale_free = False
     with pytest.raises(arena.BadInput, match="saved with scale_free = True"):
         arena.Forecaster.load(tmp_path / "state.json", learner=Even)
+
+
+def read_rows(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def test_a_job_in_sqlite_goes_on_as_one_run_on_its_whole_table(tmp_path, arena_process):
+    """It has eight days of two series, with `auto` and an interval. The last day waits."""
+    shutil.copytree(FIXTURES / "job-format-2", tmp_path, dirs_exist_ok=True)
+    issued = read_rows(tmp_path / "log.csv")
+    done = arena_process("forecast", "whole.csv", "--state", "job.db", "--out", "log.csv")
+    assert done.returncode == 0, done.stderr
+    log, whole = (
+        read_rows(tmp_path / "log.csv"),
+        arena.combine(tmp_path / "whole.csv", "y", interval=50),
+    )
+    assert (len(issued), len(log), log[:16]) == (16, 24, issued)
+    later = sorted(log[16:], key=lambda row: (row["ds"], row["unique_id"]))
+    for name in ("forecast", "lower", "upper"):
+        assert [float(row[name]) for row in later] == pytest.approx(
+            whole.frame[name][16:].to_pylist()
+        )
+
+
+def test_a_saved_auto_goes_on_as_one_run():
+    """It has the first series of that job, and waits for the same day."""
+    rows = read_rows(FIXTURES / "job-format-2" / "whole.csv")[::2]
+    table = np.array([[row[name] for name in "yab"] for row in rows], float)
+    forecaster = arena.Forecaster.load(FIXTURES / "forecaster-auto-2.json")
+    forecaster.update(table[7, 0], key="2024-01-08")
+    issued = []
+    for outcome, a, b in table[8:]:
+        issued.append(forecaster.predict({"a": a, "b": b}))
+        forecaster.update(outcome)
+    assert issued == pytest.approx(arena.forecast(table[:, 1:], table[:, 0]).predictions[8:])
