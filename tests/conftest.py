@@ -22,14 +22,12 @@ settings.load_profile("seeded")
 
 # Compiling makes many objects and little garbage, and searching them takes time.
 gc.set_threshold(100_000)
-# Idle BLAS threads would spin for 0.1 s after each call, while other tests need the processor.
-os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Two more than there are processors, since many tests wait for a time limit."""
-    return min(os.cpu_count() + 2, 8)
+    """One more than there are processors, since many tests wait for a time limit."""
+    return min(os.cpu_count() + 1, 8)
 
 
 def pytest_configure(config):

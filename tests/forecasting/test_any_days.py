@@ -151,7 +151,7 @@ def with_gaps(frame, rng):
     return frame
 
 
-@settings(max_examples=14, phases=[Phase.generate])
+@settings(max_examples=20, phases=[Phase.generate])
 @given(
     case=cases(),
     way=st.sampled_from(["growing", "changes", "outcomes apart"]),

@@ -28,7 +28,7 @@ def test_a_registered_player_passes_every_check(entry, tmp_path, monkeypatch):
     # That check costs a second compilation, and most learners share `ewa`'s rule for sleepers.
     has_check = entry.kind == "learner" and not is_combiner(entry.cls)
     skip = ["compiled-among"] if has_check and entry.name != "ewa" else []
-    outcomes = check(entry.name + PARAMETERS.get(entry.name, ""), effort=0.05, skip=skip)
+    outcomes = check(entry.name + PARAMETERS.get(entry.name, ""), effort=0.1, skip=skip)
     passed = {outcome.check for outcome in outcomes if outcome.status == "passed"}
     assert {"legal", "repeatable"} <= passed
     assert ("compiled" in passed) == arena.is_compiled(entry.cls)

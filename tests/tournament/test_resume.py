@@ -108,9 +108,9 @@ def stored_games(tmp_path):
         return 0
 
 
-def test_eight_kills_at_random_moments_change_nothing(start, hold, tmp_path):
-    dice, seeds = random.Random(0), 120  # more than 8 runs of two held workers can finish
-    for attempt in range(8):
+def test_twenty_kills_at_random_moments_change_nothing(start, hold, tmp_path):
+    dice, seeds = random.Random(0), 250  # more than 20 runs of two held workers can finish
+    for attempt in range(20):
         folders = set(tmp_path.glob("out/games/*"))
         run = start(seeds)
         if attempt % 4:  # most kills fall in mid-play
