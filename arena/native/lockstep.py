@@ -15,6 +15,7 @@ from arena.native.emitting import listing as table
 from arena.native.linked import caller
 from arena.native.programs import Code
 from arena.native.survey import Survey
+from arena.native.traced import snapshot
 from arena.native.tracing.graph import NUMPY_TYPES
 from arena.native.vectors import CACHE_LINE, aligned
 
@@ -41,6 +42,7 @@ class Lockstep:
         self._words[:, table.CONSTANTS] = address_of(listing.data)
         self._words[:, table.SCRATCH] = address_of(self._scratch)
         self._copies: dict[int, np.ndarray] = {}  # by place; the axes are pack, element and lane
+        self._memories: list[memoryview] = []  # those that the copies lie in
         self._streams: dict[str, int] = {}  # the first entry of each
         alike = itertools.groupby(self._members, operator.attrgetter("survey"))
         self._surveys, self._counts = zip(*((one, len([*own])) for one, own in alike), strict=True)
@@ -62,7 +64,9 @@ class Lockstep:
         given, packs = [own.fields[place].value for own in self._surveys], len(self._words)
         values: np.ndarray = np.array(given, dtype)
         size, width = values[0].size, values[0].nbytes * self._lanes
-        room = aligned(packs * (width + -width % CACHE_LINE)).reshape(packs, -1)
+        memory = aligned(packs * (width + -width % CACHE_LINE))
+        self._memories.append(memory.data)
+        room = memory.reshape(packs, -1)
         copies: np.ndarray = room[:, :width].view(dtype).reshape(packs, size, self._lanes)
         if len(values) > 1:
             values = values.repeat(self._counts, axis=0)
@@ -91,17 +95,8 @@ class Lockstep:
 
     def snapshot(self) -> Callable[[], None]:
         """Return a function that puts every member's fields and generators back as they are now."""
-        saved = [(copies, copies.copy()) for copies in self._copies.values()]
-        bits = {own.bit_generator for one in self._members for own in one.generators.values()}
-        states = [(own, own.state) for own in bits]
-
-        def rewind() -> None:
-            for copies, before in saved:
-                copies[:] = before
-            for own, state in states:
-                own.state = state
-
-        return rewind
+        generators = {own for one in self._members for own in one.generators.values()}
+        return snapshot(self._memories, [*generators])
 
     def value(self, member: int, place: int) -> np.ndarray:
         """A field's elements as they are now, if the code keeps that field up to date."""

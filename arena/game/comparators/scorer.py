@@ -50,7 +50,7 @@ class _Gradients(_Pass):
             slope = self.player.gradient(
                 read_only_copy(self.forecasts[t]), read_only_copy(self.given[t])
             )
-            put_at(slope, self.out[t : t + 1])
+            put_at(slope, self.out, t)
 
 
 @attrs.define(eq=False)
@@ -60,7 +60,7 @@ class _Combinations(_Pass):
             mix = self.player.combine(
                 read_only_copy(self.given[t]), read_only_copy(self.forecasts[t])
             )
-            put_at(mix, self.out[t : t + 1])
+            put_at(mix, self.out, t)
 
 
 class Scorer:
@@ -87,9 +87,7 @@ class Scorer:
 
     def values(self, predictions: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
         """The loss of each prediction, at its own outcome."""
-        return self.losses(predictions[:, None], outcomes, np.ones((len(predictions), 1), bool))[
-            :, 0
-        ]
+        return self.losses(predictions[:, None], outcomes, wanted=np.array(True))[:, 0]
 
     def losses(self, forecasts: np.ndarray, outcomes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Each expert's loss in each round where `wanted` is true, and 0 elsewhere."""

@@ -81,7 +81,7 @@ class Auto:
 
         gap = np.max(np.abs(corrected - reference))
         share = self.limit.share(gap, self.overlap) if self.has_errors else 1.0
-        weights = (1 - share) * reference_weights + share * self.mixture.weights(trusted)
+        weights = (1 - share) * reference_weights + share * self.mixture.weights(rules)
         return _between(reference, corrected, share), weights
 
     def learn(self, past: arena.Round) -> None:

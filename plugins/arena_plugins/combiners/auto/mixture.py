@@ -44,9 +44,10 @@ class Mixture:
             self.by_recent_losses.weights(trusted),
         )
 
-    def weights(self, trusted: np.ndarray) -> Vector:
-        pairs = zip(self.blend.shares(), self.rules(trusted), strict=True)
-        return sum((share * weights for share, weights in pairs), np.zeros(len(trusted)))
+    def weights(self, rules: tuple[Vector, ...]) -> Vector:
+        """The blend of the weights that `rules` gave."""
+        pairs = zip(self.blend.shares(), rules, strict=True)
+        return sum((share * weights for share, weights in pairs), np.zeros_like(rules[0]))
 
     def learn(self, past: arena.Round, trusted: np.ndarray, overlap: float) -> None:
         self.steady.learn(regrets_against_experts(STEADY, past, trusted, self.gradient))
