@@ -41,7 +41,7 @@ def _leaders(behind: Vector) -> np.ndarray:
 
 
 def _narrow(ends: _Ends, weights: Vector) -> tuple[bool, _Ends]:
-    """Bisect for the weighted median, since a trace cannot sort. Each end is someone's weight."""
+    """Bisect for the weighted median, which needs no sort. Each end is someone's weight."""
     low, high, steps = ends
     is_above = weights > (low + high) / 2
     if np.where(is_above, weights, 0.0).sum() > weights.sum() / 2:
